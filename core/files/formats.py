@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from ..errors import InputError
 from .output import StrPath
 
 
@@ -26,9 +27,22 @@ FORMATS = {
 }
 
 
-def format_for(path: StrPath) -> str:
-    """Return the format that a file's name asks for; any other name gets a table."""
+def format_for(path: StrPath, chosen: str | None = None) -> str:
+    """Return the `chosen` format, or else the one that a file's name asks for; any other gets a table."""
+    if chosen:
+        if chosen not in FORMATS:
+            raise InputError(f"{path}: there is no format {chosen!r}; choose from {', '.join(FORMATS)}")
+        return chosen
     path = Path(path)
     if path.name.startswith("CollectedData") and path.suffix.lower() == ".csv":
         return "deeplabcut-labels"
     return next((name for name, kind in FORMATS.items() if kind.suffix == path.suffix.lower()), "table")
+
+
+def check_frame_count(path: StrPath, count: int, format: str | None = None) -> None:
+    """Refuse more frames than the file can hold. A job asks before its work, and `write_points` again."""
+    if count != 1 and FORMATS[format_for(path, format)].one_frame:
+        raise InputError(
+            f"{path}: this format holds one frame, not {count}; write a .csv, "
+            f"which can be converted to a pattern such as ####{Path(path).suffix}"
+        )

@@ -77,11 +77,6 @@ def asf_text(tracks: Tracks, plate: Plate) -> Iterator[str]:
 
 
 def _one_shape(tracks: Tracks) -> np.ndarray:
-    if len(tracks.frames) != 1:
-        raise InputError(
-            f"this format holds one frame, not {len(tracks.frames)}; "
-            "write a point table, or convert the points to a pattern such as ####.pts"
-        )
     if not tracks.present.all():
         raise InputError(
             f"point {tracks.names[tracks.present[0].argmin()]!r} has no position on frame "

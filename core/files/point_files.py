@@ -11,7 +11,7 @@ from ..errors import InputError, about
 from ..points import Tracks
 from . import after_effects, deeplabcut, dlib_xml, landmarks, nuke
 from .arrays import load_arrays, save_arrays
-from .formats import format_for
+from .formats import check_frame_count, format_for
 from .output import StrPath, whole_file
 from .plate import Plate
 from .table import read_table, table_text
@@ -65,8 +65,10 @@ def write_points(path: StrPath, tracks: Tracks, footage: Ground = None, *, forma
     if path.suffix.lower() == ".npz" and format is None:
         save_arrays(path, "tracks", TRACKS_VERSION, {f.name: getattr(tracks, f.name) for f in fields(Tracks)})
         return
+    format = format_for(path, format)
+    check_frame_count(path, len(tracks.frames), format)
     with about(path), whole_file(path) as scratch:
-        write_text(scratch, tracks, Plate.of(footage), format or format_for(path), path.parent)
+        write_text(scratch, tracks, Plate.of(footage), format, path.parent)
 
 
 def write_text(path: Path, tracks: Tracks, plate: Plate, format: str, folder: Path) -> None:
@@ -84,8 +86,6 @@ def write_text(path: Path, tracks: Tracks, plate: Plate, format: str, folder: Pa
         "asf": landmarks.asf_text,
         "tem": landmarks.tem_text,
     }
-    if format not in writers:
-        raise InputError(f"there is no format {format!r}; choose from {', '.join(writers)}")
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         file.writelines(writers[format](tracks, plate))
 

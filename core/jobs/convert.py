@@ -74,9 +74,7 @@ def export(
     progress: Progress = silent,
 ) -> Report:
     """Write one file or, to a folder or a pattern, one for each frame. None of `inputs` is replaced."""
-    if format is not None and format not in FORMATS:
-        raise InputError(f"There is no format {format!r}; choose from {', '.join(FORMATS)}")
-    chosen = format or format_for(output)
+    chosen = format_for(output, format)
     if is_many(output):
         each = frame_files(output, tracks.frames.tolist(), plate, chosen)
         check_outputs(files := list(each.values()), inputs)

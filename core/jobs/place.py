@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import eigenpoints
 from ..errors import InputError
+from ..files.formats import check_frame_count
 from ..files.outline import Outline, outline_file, read_outline
 from ..files.output import check_outputs, staged
 from ..files.point_files import write_points
@@ -46,6 +47,8 @@ def place(
     check_outputs(
         [*tables, *pictures], [placer, outline_file(outline), *(f for i in inputs for f in i.files)]
     )
+    if not separate:
+        check_frame_count(output, sum(map(len, numbers)))
     stills = len(inputs) > 1 and all(len(item) == 1 for item in numbers)
     results = []
     for item, wanted in counted(zip(inputs, numbers), "Placing", len(inputs), progress if stills else silent):

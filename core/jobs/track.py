@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError, about
-from ..files.formats import FORMATS, format_for
+from ..files.formats import check_frame_count
 from ..files.outline import Outline, outline_file, read_outline
 from ..files.output import StrPath, check_outputs
 from ..files.point_files import read_points, write_points
@@ -44,8 +44,7 @@ def track(
         [output, *(output_files(preview, wanted) if preview else ())],
         [*footage.files, points, outline_file(outline)],
     )
-    if len(wanted) > 1 and FORMATS[format_for(output)].one_frame:
-        raise InputError(f"{output}: this format holds one frame, not {len(wanted)}; write a .csv")
+    check_frame_count(output, len(wanted))
     mask = None if outline is None else read_outline(outline, footage.size)
     if points is None:
         if start is not None and start not in wanted:

@@ -8,6 +8,7 @@ from eigenrig.core.cli import main
 from eigenrig.core.eigenpoints import load_placer, save_placer
 from eigenrig.core.errors import InputError
 from eigenrig.core.files.point_files import read_points, write_points
+from eigenrig.core.jobs.place import place
 from eigenrig.core.points import Tracks
 
 
@@ -62,6 +63,13 @@ def test_bad_input_names_the_file_and_writes_nothing(saved, takes, tmp_path, cap
         assert run(*arguments, "-o", out) == 1
         assert message in capsys.readouterr().err
     assert not out.parent.exists()
+
+
+def test_a_format_of_one_frame_is_refused_before_any_work(saved, takes, tmp_path):
+    stages = []
+    with pytest.raises(InputError, match=r"a\.pts: this format holds one frame, not 72"):
+        place(saved, [takes / "a1.mp4"], str(tmp_path / "a.pts"), progress=lambda *step: stages.append(step))
+    assert not stages
 
 
 def test_a_placer_survives_its_file(saved, tmp_path):
