@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenrig.core.eigenpoints import Placer
 from eigenrig.core.eigenpoints.cascade import search
-from eigenrig.core.eigenpoints.views import Pyramid
+from eigenrig.core.geometry.pyramid import Pyramid
 
 from .eigenpoints_data import PROTOCOLS, Shot, learn_from, place_on, print_header, print_row
 

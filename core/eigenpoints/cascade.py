@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..geometry.procrustes import fit_similarity, radius_of, transform
+from ..geometry.pyramid import Pyramid
 from .examples import MIN_RADIUS
 from .finder import SMALLEST
 from .fitting import COARSE, DETAIL, FINE, MIDDLE, WIDEST, Fit
 from .placer import Placer
 from .shapes import nearness
-from .views import Pyramid
 
 CANDIDATES, FINALISTS = 10, 3
 """Places from the search that get a first look, and those of them that may be fitted in full."""

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..geometry.procrustes import fit_similarity, invert, transform
+from ..geometry.pyramid import Pyramid
 from ..pca import fit_pca
 from . import manifold
 from .shapes import group_points
 from .training import TrainingSet, in_between, similar_pairs
-from .views import Canvas, Pyramid
+from .views import Canvas
 
 RESOLUTION = 48.0
 """View pixels per model unit."""

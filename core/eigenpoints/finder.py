@@ -7,10 +7,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..geometry.procrustes import compose, scale_of, similarity
+from ..geometry.pyramid import Pyramid
 from ..geometry.sampling import pixel_grid
 from .clutter import clutter
 from .training import TrainingSet
-from .views import DIRECTIONS, Canvas, Pyramid, channels, outside_hull
+from .views import DIRECTIONS, Canvas, channels, outside_hull
 
 WINDOW, CELL = 12, 4
 """Cells across a template, and view pixels across a cell."""
@@ -76,7 +77,7 @@ class Finder:
         """Return rows of score, x, y, radius and roll for the best places at one size."""
         zoom = radius / self.resolution
         width, height = np.ceil(np.array(picture.size) / zoom / CELL).astype(int) * CELL
-        cells = _cells(picture.view(_similarity(zoom, 0, (0, 0)), (int(width), int(height))))
+        cells = _cells(picture.even_view(_similarity(zoom, 0, (0, 0)), (int(width), int(height))))
         scores = self._scores(cells)
         best = scores.max(axis=0)
         rows, columns = np.nonzero(best == cv2.dilate(best, np.ones((3, 3), np.uint8)))

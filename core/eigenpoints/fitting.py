@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.procrustes import fit_similarity, invert, transform
+from ..geometry.pyramid import Pyramid
 from ..geometry.sampling import pixel_grid
 from ..pca import fit_pca
 from .shapes import LOOSE, TIGHT, Freedom, shape_covariance
 from .training import TrainingSet
-from .views import DIRECTIONS, Canvas, Pyramid, channels, outside_hull, read_channels
+from .views import DIRECTIONS, Canvas, channels, outside_hull, read_channels
 
 LEVELS = ((10.0, LOOSE), (17.0, LOOSE), (29.0, LOOSE), (48.0, LOOSE), (80.0, TIGHT))
 """View pixels per model unit and the shape's freedom, from the level that reaches furthest."""

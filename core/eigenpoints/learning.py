@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
+from ..geometry.pyramid import Pyramid
 from ..progress import Progress, counted, silent
 from .cascade import search
 from .clutter import clutter
@@ -21,7 +22,6 @@ from .placer import Placer
 from .shapes import Freedom
 from .stages import PLANS, learn_stage
 from .training import TrainingSet, training_set, with_helper_points
-from .views import Pyramid
 
 METHODS = ("cascade", "exact", "approximate")
 MAX_THREADS = 4

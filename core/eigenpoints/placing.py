@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from ..footage import Footage
 from ..geometry.procrustes import fit_similarity, radius_of, transform
+from ..geometry.pyramid import Pyramid
 from ..pipeline import prefetch
 from ..points import MOST_SURE, Tracks
 from ..progress import Progress, counted, silent
@@ -17,7 +18,6 @@ from . import cascade
 from .bridging import Placed, bridged
 from .fitting import Fit
 from .placer import Placer
-from .views import Pyramid
 
 REFIT_EVERY, REFIT_REST = 48, 6
 """The most and the fewest frames between fits that start afresh, in case the quick one has stuck."""

@@ -11,13 +11,14 @@ import cv2
 import numpy as np
 
 from ..geometry.procrustes import compose, fit_similarity, invert, transform
+from ..geometry.pyramid import Pyramid
 from ..geometry.sampling import pixel_grid
 from ..geometry.spline import squared_distances
 from .clutter import clutter
 from .manifold import ridge_estimator
 from .shapes import group_points, nearness
 from .training import TrainingSet, coarse_grid, warped
-from .views import DIRECTIONS, Canvas, Pyramid, channels, outside_hull, read_channels
+from .views import DIRECTIONS, Canvas, channels, outside_hull, read_channels
 
 CELL = 4
 """View pixels between the places at which the channels are read."""

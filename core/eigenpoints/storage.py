@@ -7,6 +7,7 @@ import numpy as np
 
 from ..files.arrays import load_arrays, save_arrays
 from ..files.output import StrPath
+from ..geometry.pyramid import Pyramid
 from .cascade import settle
 from .examples import Example
 from .features import FeatureSet
@@ -14,7 +15,6 @@ from .finder import Finder
 from .fitting import LEVELS, PatchModel
 from .placer import Placer
 from .stages import Stage
-from .views import Pyramid
 
 KIND, VERSION = "placer", 1
 _EXAMPLE_COLUMNS = ("source", "frame", "xy", "zoom", "diagonal")

@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from ..geometry.procrustes import fit_similarity, invert, transform
+from ..geometry.pyramid import Pyramid
 from ..geometry.sampling import pixel_grid, sample
 from ..geometry.spline import spline_weights, squared_distances
 from .examples import Example
 from .shapes import complete, mirror_pairs, normalise, varied
-from .views import Canvas, Pyramid, channels, outside_hull, read_channels
+from .views import Canvas, channels, outside_hull, read_channels
 
 MIN_MIRROR_LIKENESS = 0.35
 """How well the subject must correlate with its mirror image: points can be symmetric by chance."""

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..geometry.procrustes import compose, scale_of
-from ..geometry.sampling import sample, view
+from ..geometry.procrustes import compose
+from ..geometry.pyramid import Pyramid
+from ..geometry.sampling import sample
 
 DIRECTIONS = 8
 """Channels: gradient directions round the full circle."""
@@ -23,26 +24,6 @@ MAX_CANVAS = 2048
 
 _TURN = np.arange(256)[:, None] / 256 * DIRECTIONS - np.arange(DIRECTIONS)
 _SHARES = np.maximum(0, 1 - np.abs((_TURN + DIRECTIONS / 2) % DIRECTIONS - DIRECTIONS / 2)).astype(np.float32)
-
-
-class Pyramid:
-    """A grey picture and its halvings, each made when it is first needed."""
-
-    def __init__(self, grey: np.ndarray) -> None:
-        self._levels = {0: grey}
-        self.size = (grey.shape[1], grey.shape[0])
-
-    def level(self, halvings: int) -> np.ndarray:
-        if halvings not in self._levels:
-            self._levels[halvings] = cv2.pyrDown(self.level(halvings - 1))
-        return self._levels[halvings]
-
-    def view(self, matrix: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-        """Return what `sampling.view` does, equally sharp at every scale."""
-        doubled = compose(matrix, np.array([[0.5, 0, -0.25], [0, 0.5, -0.25]]))
-        halvings = int(np.log2(max(float(scale_of(doubled)) / 0.9, 1)))
-        large = view(self.level(halvings), doubled / 2**halvings, (2 * size[0], 2 * size[1]))
-        return cv2.resize(large, size, interpolation=cv2.INTER_AREA)
 
 
 @dataclass(frozen=True)
@@ -80,7 +61,7 @@ class Canvas:
     def view(self, picture: Pyramid, pose: np.ndarray) -> np.ndarray:
         """Return the grey view of a subject that has this pose in the picture."""
         matrix = np.column_stack([np.eye(2) / self.resolution, self.origin])
-        return picture.view(compose(pose, matrix), self.size)
+        return picture.even_view(compose(pose, matrix), self.size)
 
 
 def channels(grey: np.ndarray, blur: float = 0.0) -> np.ndarray:

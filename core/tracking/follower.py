@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from ..geometry.procrustes import fit_similarity, scale_of, transform
+from ..geometry.pyramid import Pyramid
 from ..geometry.spline import spline_weights
 from . import tuning
 from .locating import Locator, pinned, units_off
 from .matrices import inverse, trace
 from .motion import predict
-from .pyramid import Pyramid
 from .recovery import VARIANTS, Sighting, candidate_poses
 from .state import Belief, State, over_levels
 from .sweeps import Estimate, Key

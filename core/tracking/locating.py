@@ -6,10 +6,10 @@ from typing import TypeVar
 import numpy as np
 
 from ..geometry.procrustes import fit_similarity, invert, radius_of, scale_of, transform
+from ..geometry.pyramid import Pyramid
 from ..geometry.spline import spline_weights
 from . import tuning
 from .matrices import EYE
-from .pyramid import Pyramid
 from .recovery import VARIANTS, Sighting, candidate_poses
 from .state import Belief, State
 from .sweeps import Key

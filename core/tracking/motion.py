@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 
 from ..geometry.procrustes import compose, invert, transform
+from ..geometry.pyramid import Pyramid
 from . import tuning
 from .field import fuse
 from .layout import Layout, window_round
 from .matrices import EYE, apply, dot, inverse, isotropic, outer, trace
 from .patches import Match, Patches, Templates, search
-from .pyramid import Pyramid
 from .state import Belief, State, over_levels, strangeness, typical
 
 

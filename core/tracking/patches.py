@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from ..geometry.procrustes import scale_of, transform
+from ..geometry.pyramid import Pyramid
 from . import tuning
 from .matrices import EYE, apply, inverse
-from .pyramid import Pyramid
 
 SAMPLES = tuning.PATCH**2
 _WIDE = tuning.PATCH + 2 * tuning.SEARCH

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from ..geometry.procrustes import compose, fit_similarity, radius_of, scale_of, transform
+from ..geometry.pyramid import Pyramid
 from .feature_model import best_candidates
 from .hypotheses import propose
 from .matrices import EYE
-from .pyramid import Pyramid
 from .saliency import spread_out
 
 PARTS, CANDIDATES = 7, 3

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry.procrustes import transform
+from ..geometry.pyramid import Pyramid
 from . import tuning
 from .matrices import isotropic
 from .patches import Patches
-from .pyramid import Pyramid
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..footage import Footage
+from ..geometry.pyramid import Pyramid
 from ..pipeline import prefetch
 from ..points import Tracks
 from ..progress import Progress
 from .matrices import apply
-from .pyramid import Pyramid
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,8 @@ def _sweep(
 ) -> tuple[Run, tuple[Any, Estimate] | None]:
     """Track these rows. Also returns what the method had on row `keep`, from where a sweep can turn back."""
     run, kept = Run(len(rows), len(keys.names)), None
-    with closing(prefetch(map(Pyramid, pictures), 8)) as stream:
+    # The halvings that every frame needs are made on the thread that decodes.
+    with closing(prefetch((Pyramid(picture, ready=2) for picture in pictures), 8)) as stream:
         for index, (row, pyramid) in enumerate(zip(rows, stream)):
             key = Key.of(keys, row) if keys.keyed[row].any() else None
             if index == 0:

@@ -7,11 +7,11 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.procrustes import invert, transform
+from ..geometry.pyramid import Pyramid
 from ..geometry.sampling import pixel_grid, sample, view
 from .derivatives import feature_vectors
 from .feature_model import FeatureModel, best_candidates
 from .hypotheses import best_hypothesis
-from .pyramid import Pyramid
 from .saliency import Features, covariance_of, saliency_stack, select_features
 from .shape_prior import ShapePrior
 from .sweeps import Estimate, Key

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from eigenrig.core.eigenpoints import features, manifold
 from eigenrig.core.eigenpoints.shapes import complete, group_points, mirror_pairs, normalise
 from eigenrig.core.eigenpoints.training import in_between, similar_pairs, training_set
-from eigenrig.core.eigenpoints.views import Canvas, Pyramid
+from eigenrig.core.eigenpoints.views import Canvas
+from eigenrig.core.geometry.pyramid import Pyramid
 from eigenrig.core.geometry.sampling import pixel_grid
 
 seeds = st.integers(0, 999)
