@@ -7,7 +7,6 @@ import argparse
 import multiprocessing
 import resource
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -21,6 +20,7 @@ from eigenrig.core.footage import Pictures, open_footage
 from eigenrig.core.progress import silent
 
 from .appearance import found_tracks
+from .common import timed
 
 PLAYED = 200
 """Frames that are fitted, and that Blender steps through."""
@@ -37,9 +37,7 @@ def track(clip: str, output: Path) -> None:
 
 def measured(work: Callable[..., Any], *arguments: Any) -> tuple[float, float]:
     """Return the processor's seconds, over all threads, and this process's peak megabytes."""
-    start = time.process_time()
-    work(*arguments)
-    return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return timed(work, *arguments).processor, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def frames_a_second(clip: str, tracks: Path) -> float:
@@ -53,10 +51,7 @@ def frames_a_second(clip: str, tracks: Path) -> float:
     loaded = bpy.data.movieclips.load(str(Path(clip).absolute()))
     markers.write_tracks(loaded, loaded.tracking.objects.active, read_points(tracks).take(slice(PLAYED)))
     bpy.ops.eigenrig.build_model(clip=loaded.name)
-    start = time.process_time()
-    for frame in range(1, PLAYED + 1):
-        bpy.context.scene.frame_set(frame)
-    return PLAYED / (time.process_time() - start)
+    return PLAYED / timed(list, map(bpy.context.scene.frame_set, range(1, PLAYED + 1))).processor
 
 
 def main() -> None:

@@ -10,7 +10,8 @@ from eigenrig.core.eigenpoints import Placer
 from eigenrig.core.eigenpoints.cascade import search
 from eigenrig.core.geometry.pyramid import Pyramid
 
-from .eigenpoints_data import PROTOCOLS, Shot, learn_from, place_on, print_header, print_row
+from .common import print_header, print_row
+from .eigenpoints_data import PROTOCOLS, Shot, learn_from, place_on
 
 Method = Callable[[list[Shot], list[Shot]], np.ndarray]
 """Learns from the first shots, and returns the (M, N, 2) points that it places on the second."""

@@ -10,7 +10,8 @@ from eigenrig.core.files.point_files import read_points
 from eigenrig.core.footage import Footage, Pictures, open_footage
 from eigenrig.core.points import Tracks
 
-from .eigenpoints_data import DATA, ROOT, face_clips, print_header, print_row, spread_rows, take
+from .common import DATA, ROOT, print_header, print_row
+from .eigenpoints_data import face_clips, spread_rows, take
 from .eigenpoints_search import scenery
 
 TOLERANCE = 0.05

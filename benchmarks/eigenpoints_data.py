@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from demo_scenes import TAKES
 from eigenrig.core.eigenpoints import Example, Placer, examples_from, learn, place
 from eigenrig.core.files.point_files import read_points
 from eigenrig.core.footage import Footage, Pictures, open_footage
 from eigenrig.core.points import Tracks, numbered_names
 
-ROOT = Path(__file__).parents[1]
-DATA = ROOT.parent / "shared" / "data"
+from .common import DATA
 
 
 @dataclass(frozen=True)
@@ -79,17 +79,8 @@ def face_clips() -> Iterable[tuple[str, Footage, Tracks]]:
 
 
 def take(name: str) -> tuple[Footage, Tracks]:
-    folder = ROOT / "demo_scenes" / "takes"
-    return open_footage(folder / f"{name}.mp4"), read_points(folder / f"{name}.points.csv")
+    return open_footage(TAKES / f"{name}.mp4"), read_points(TAKES / f"{name}.points.csv")
 
 
 def spread_rows(tracks: Tracks, count: int) -> np.ndarray:
     return np.linspace(0, len(tracks.frames) - 1, count).round().astype(int)
-
-
-def print_header(*columns: str) -> None:
-    print("\n| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

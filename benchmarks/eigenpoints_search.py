@@ -11,15 +11,13 @@ from eigenrig.core.eigenpoints import learn, review
 from eigenrig.core.footage import open_footage
 from eigenrig.core.geometry.procrustes import radius_of, scale_of, transform
 
+from .common import DATA, print_header, print_row
 from .eigenpoints_data import (
-    DATA,
     PROTOCOLS,
     Shot,
     examples_of,
     learn_from,
     place_on,
-    print_header,
-    print_row,
 )
 
 Change = Callable[[Shot, np.random.Generator], tuple[np.ndarray, np.ndarray]]

@@ -1,11 +1,7 @@
 """Eigen-points beside dlib and Blender: `python -m benchmarks.eigenpoints_speed [stills] [clips]`."""
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import bpy
@@ -19,42 +15,26 @@ from eigenrig.core.footage import open_footage
 from eigenrig.core.footage.writing import write_frames
 from eigenrig.core.points import Tracks
 
+from .common import DATA, EIGENRIG, Spent, print_header, print_row, timed, timed_process
 from .eigenpoints_data import (
-    DATA,
     PROTOCOLS,
     face_clips,
     learn_from,
     place_on,
-    print_header,
-    print_row,
     spread_rows,
 )
 
 FRAMES = 300
 
 
-def clocks() -> np.ndarray:
-    return np.array([time.perf_counter(), sum(os.times()[:4])])
-
-
-def seconds(work: Callable[[], object]) -> np.ndarray:
-    """Return the time on the clock, and that of all cores together, child processes included."""
-    start = clocks()
-    work()
-    return clocks() - start
-
-
-def shown(spent: np.ndarray) -> str:
-    return "{:.2f} s ({:.2f})".format(*spent)
+def shown(spent: Spent) -> str:
+    return f"{spent.clock:.2f} s ({spent.processor:.2f})"
 
 
 def command(*arguments: object) -> str:
     """Run `eigenrig`, and return its time and peak memory."""
-    main = "from eigenrig.core.cli import main; assert not main(); print(open('/proc/self/status').read())"
-    start = clocks()
-    output = subprocess.check_output([sys.executable, "-c", main, *map(str, arguments)], text=True)
-    peak = int(output.split("VmHWM:")[1].split()[0]) / 1024
-    return f"{shown(clocks() - start)}, {peak:.0f} MB"
+    spent = timed_process(EIGENRIG, *arguments)
+    return f"{shown(spent)}, {spent.megabytes:.0f} MB"
 
 
 def stills(folder: Path) -> None:
@@ -69,16 +49,16 @@ def stills(folder: Path) -> None:
                 files[number % len(files)].with_suffix(suffix).resolve()
             )
     print_header("Task", "Time (CPU time), peak memory")
-    print_row("Learn from 35 pictures, Python", shown(seconds(lambda: learn_from(train))))
-    print_row("The same, dlib with its defaults", shown(seconds(lambda: train_dlib(train, SETTINGS[0]))))
+    print_row("Learn from 35 pictures, Python", shown(timed(learn_from, train)))
+    print_row("The same, dlib with its defaults", shown(timed(train_dlib, train, SETTINGS[0])))
     print_row("The same, command", command("learn", *files[::2], "-o", folder / "35.npz"))
     print_row("Learn from 3 pictures, command", command("learn", *files[:3], "-o", folder / "3.npz"))
     print_row("Learn from 500 pictures, command", command("learn", folder / "many", "-o", folder / "500.npz"))
     print_row("Review 35 examples, command", command("review", folder / "35.npz"))
-    print_row("Place on an 800x600 still, Python", shown(seconds(lambda: place_on(placer, test[0].grey))))
+    print_row("Place on an 800x600 still, Python", shown(timed(place_on, placer, test[0].grey)))
     print_row("The same, command", command("place", folder / "35.npz", files[1], "-o", folder / "still.csv"))
     large = cv2.resize(test[0].grey, (4000, 3000))
-    print_row("Place on a 4000x3000 still, Python", shown(seconds(lambda: place_on(placer, large))))
+    print_row("Place on a 4000x3000 still, Python", shown(timed(place_on, placer, large)))
 
 
 def full_hd(name: str, path: Path) -> Tracks:
@@ -93,7 +73,7 @@ def full_hd(name: str, path: Path) -> Tracks:
     return Tracks.from_keys(reference.names, reference.frames, reference.xy * zoom + matrix[:, 2])
 
 
-def blender_seconds(path: Path, reference: Tracks) -> np.ndarray:
+def blender_seconds(path: Path, reference: Tracks) -> Spent:
     """Time Blender's tracker, as it comes, on the same points."""
     clip, context = bpy.data.movieclips.load(str(path)), bpy.context
     context.scene.frame_end = len(reference.frames)
@@ -106,9 +86,10 @@ def blender_seconds(path: Path, reference: Tracks) -> np.ndarray:
     area.type = "CLIP_EDITOR"
     area.spaces.active.clip, area.spaces.active.clip_user.frame_current = clip, 1
     with context.temp_override(window=window, area=area, region=area.regions[-1]):
-        spent = seconds(lambda: bpy.ops.clip.track_markers(sequence=True))
+        spent = timed(bpy.ops.clip.track_markers, sequence=True)
     reached = max(marker.frame for track in tracks for marker in track.markers if not marker.mute)
-    return spent * len(reference.frames) / reached
+    whole = len(reference.frames) / reached
+    return Spent(whole * spent.clock, whole * spent.processor)
 
 
 def clips(folder: Path) -> None:
@@ -120,11 +101,12 @@ def clips(folder: Path) -> None:
         placer = learn(examples_from(footage, reference.take(spread_rows(reference, 5))))
         save_placer(saved, placer)
         peer, count = blender_seconds(path, reference), len(reference.frames)
-        python = seconds(lambda: place(placer, footage))  # noqa: B023
+        python = timed(place, placer, footage)
         bpy.ops.eigenrig.import_placer(filepath=str(saved))
-        operator = seconds(bpy.ops.eigenrig.place_points)
+        operator = timed(bpy.ops.eigenrig.place_points)
         cells = [
-            f"{shown(spent)}, " + "{:.1f}x ({:.1f}x)".format(*peer / spent) for spent in (python, operator)
+            f"{shown(spent)}, {peer.clock / spent.clock:.1f}x ({peer.processor / spent.processor:.1f}x)"
+            for spent in (python, operator)
         ]
         whole = command("place", saved, path, "-o", folder / "clip.csv")
         print_row(f"{name}, {count} frames", shown(peer), *cells, whole)

@@ -4,7 +4,6 @@ import argparse
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 
 import av
 import cv2
@@ -15,10 +14,10 @@ from demo_scenes import TAKES
 from eigenrig.core.footage import Pictures, open_footage
 from eigenrig.core.inbetweening import Reel, Shot, Spacing
 
+from .common import DATA
 from .inbetween_peers import PEERS, Method, filtered
 from .inbetween_shots import STEP, drawn_shot, head_shots, line_distance, warped_shot
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
 Frames = Sequence[np.ndarray | None]
 HELD_OUT = 100
 """The first seed: lower ones were looked at while the defaults were chosen."""

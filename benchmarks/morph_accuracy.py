@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from demo_scenes import TAKES
 from eigenrig.core.eigenpoints import examples_from, learn, place
 from eigenrig.core.footage import Pictures, open_footage
 from eigenrig.core.footage.writing import picture_writer
@@ -30,7 +31,8 @@ from eigenrig.core.morphing.pointing import add_automatic_points
 from eigenrig.core.morphing.triangulated import Triangulated
 from eigenrig.core.points import Tracks, numbered_names
 
-from .morph_data import DATA, SETS, TAKES, Marked, dis_flow, halfway_along, still, take_frame
+from .common import DATA
+from .morph_data import SETS, Marked, dis_flow, halfway_along, still, take_frame
 
 TILE = 320
 """The width of a picture on a contact sheet."""

@@ -9,13 +9,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from demo_scenes import TAKES
 from eigenrig.core.files.point_files import point_file_beside, read_points
 from eigenrig.core.footage import open_footage
 from eigenrig.core.geometry.sampling import sample
 
-ROOT = Path(__file__).parents[1]
-DATA = ROOT.parent / "shared" / "data"
-TAKES = ROOT / "demo_scenes" / "takes"
+from .common import DATA
 
 
 @dataclass(frozen=True)

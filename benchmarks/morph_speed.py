@@ -1,10 +1,7 @@
 """How long a morph takes, beside the usual OpenCV loop over triangles: `python -m benchmarks.morph_speed`."""
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from demo_scenes import TAKES
 from eigenrig.core.files.point_files import write_points
 from eigenrig.core.footage import open_footage
 from eigenrig.core.footage.colour import converted
@@ -21,18 +19,13 @@ from eigenrig.core.morphing.shot import Mesh
 from eigenrig.core.morphing.triangulated import Triangulated
 from eigenrig.core.points import Tracks, numbered_names
 
-from .morph_data import DATA, TAKES, Marked, still
+from .common import DATA, EIGENRIG, print_header, print_row, timed, timed_process
+from .morph_data import Marked, still
 
 FULL_HD = (1920, 1080)
 ULTRA_HD = (3840, 2160)
 FRAMES = 48
 CLIP_RUNS = (("_##.exr", "#.exr", 4), (".mp4", "m.mp4", 12), (".mp4", "m.mp4", 72))
-EIGENRIG = Path(sys.executable).with_name("eigenrig")
-STARTER = (
-    "import os, sys; _, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0);"
-    "print(used.ru_utime + used.ru_stime, used.ru_maxrss); sys.exit(status != 0)"
-)
-"""A process's peak memory includes that of the one that started it, so this small one does."""
 
 
 def portraits() -> list[Marked]:
@@ -64,24 +57,6 @@ def triangle_loop(a: np.ndarray, b: np.ndarray, mesh: Triangulated, share: float
     return result.astype(np.uint8)
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> np.ndarray:
-    """Return the least processor time and the least elapsed time of some runs."""
-    times = []
-    for _ in range(repeats):
-        start = np.array([time.process_time(), time.perf_counter()])
-        work()
-        times.append([time.process_time(), time.perf_counter()] - start)
-    return np.min(times, axis=0)
-
-
-def run_morph(*arguments: object) -> tuple[float, float, float]:
-    """Return the processor seconds, elapsed seconds and peak megabytes of the whole command."""
-    command = [sys.executable, "-c", STARTER, EIGENRIG, "morph", *arguments]
-    start = time.perf_counter()
-    used, peak = subprocess.check_output(list(map(str, command))).splitlines()[-1].split()
-    return float(used), time.perf_counter() - start, float(peak) / 1024
-
-
 def frame(folder: Path) -> None:
     a, b = portraits()
     pairs = Pairs(a.xy, b.xy)
@@ -108,14 +83,15 @@ def frame(folder: Path) -> None:
         "Eigenrig, triangles": ours(np.uint8, 3, mesh),
     }
     cores = cv2.getNumThreads()
-    for threads, clock in ((1, 0), (cores, 1)):
+    for threads, clock in ((1, "processor"), (cores, "clock")):
         cv2.setNumThreads(threads)
         # The rounds take turns, so that a busy moment spoils no single entry.
-        times = np.min([[seconds(one, 2)[clock] for one in work.values()] for _ in range(3)], axis=0)
-        print(f"\n| One frame, {threads} thread(s) | ms | Speed against the loop | Time against the floor |")
-        print("|---|---|---|---|")
+        times = np.min([[getattr(timed(one), clock) for one in work.values()] for _ in range(6)], axis=0)
+        print_header(
+            f"One frame, {threads} thread(s)", "ms", "Speed against the loop", "Time against the floor"
+        )
         for name, taken in zip(work, times):
-            print(f"| {name} | {1000 * taken:.0f} | {times[0] / taken:.1f} | {taken / times[1]:.1f} |")
+            print_row(name, f"{1000 * taken:.0f}", f"{times[0] / taken:.1f}", f"{taken / times[1]:.1f}")
     once = {
         "points alone": lambda: interpolate(FULL_HD, pairs),
         "points and refinement": lambda: correspond(a.rgb, b.rgb, pairs),
@@ -123,7 +99,7 @@ def frame(folder: Path) -> None:
     }
     print(
         "\nMatching, in processor seconds:",
-        *(f"{name} {seconds(one, 2)[0]:.2f};" for name, one in once.items()),
+        *(f"{name} {min(timed(one).processor for _ in range(2)):.2f};" for name, one in once.items()),
     )
 
 
@@ -140,13 +116,14 @@ def command(folder: Path) -> None:
         for i, share in enumerate(np.linspace(0, 1, FRAMES).tolist()):
             cv2.imwrite(str(folder / f"loop{i}.png"), triangle_loop(first, second, mesh, share))
 
-    peer = seconds(script)
-    print(f"\n| {FRAMES} frames to | Processor s | Elapsed s | Against the loop | Peak MB |\n{'|---' * 5}|")
-    print(f"| PNG, with the loop and `cv2.imwrite` | {peer[0]:.1f} | {peer[1]:.1f} | 1.0 | |")
+    peer = timed(script)
+    print_header(f"{FRAMES} frames to", "Processor s", "Elapsed s", "Against the loop", "Peak MB")
+    print_row("PNG, with the loop and `cv2.imwrite`", f"{peer.processor:.1f}", f"{peer.clock:.1f}", 1.0, "")
     inputs = [folder / "a.png", folder / "b.png", "--points", folder / "a.csv", folder / "b.csv"]
     for name, output in {"PNG": "#.png", "EXR": "#.exr", "H.264": "m.mp4", "ProRes": "m.mov"}.items():
-        used, taken, peak = run_morph(*inputs, "--count", FRAMES, "-o", folder / output)
-        print(f"| {name} | {used:.1f} | {taken:.1f} | {peer[0] / used:.1f} | {peak:.0f} |", flush=True)
+        spent = timed_process(EIGENRIG, "morph", *inputs, "--count", FRAMES, "-o", folder / output)
+        cells = (spent.processor, spent.clock, peer.clock / spent.clock)
+        print_row(name, *(f"{cell:.1f}" for cell in cells), f"{spent.megabytes:.0f}")
 
 
 def clips(folder: Path) -> None:
@@ -156,14 +133,12 @@ def clips(folder: Path) -> None:
         write_frames(folder / f"{name}.mp4", (cv2.resize(f.rgb(), ULTRA_HD) for f in clip.read()))
         deep = (converted(cv2.resize(f.rgb(), ULTRA_HD), np.float32, 4) for f in clip.read(range(1, 5)))
         write_frames(folder / f"{name}_##.exr", deep)
-    print(f"\n| Two 4K clips | To | Frames | Processor s | Peak MB |\n{'|---' * 5}|")
+    print_header("Two 4K clips", "To", "Frames", "Processor s", "Peak MB")
     for source, output, count in CLIP_RUNS:
         sources = (folder / f"{name}{source}" for name in ("a1", "b1"))
-        used, _, peak = run_morph(*sources, "--count", count, "-o", folder / output)
-        print(
-            f"| {Path('a' + source).suffix} | {Path(output).suffix} | {count} | {used:.0f} | {peak:.0f} |",
-            flush=True,
-        )
+        spent = timed_process(EIGENRIG, "morph", *sources, "--count", count, "-o", folder / output)
+        suffixes = (Path("a" + name).suffix for name in (source, output))
+        print_row(*suffixes, count, f"{spent.processor:.0f}", f"{spent.megabytes:.0f}")
 
 
 def main() -> None:

@@ -1,13 +1,10 @@
 """How long Drive Rig takes on a Rigify face, beside keying the same values with `keyframe_insert`."""
 
-import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
@@ -20,6 +17,8 @@ from eigenrig.addon.actions import curves_of
 from eigenrig.core.files.point_files import read_points
 from eigenrig.core.footage import open_footage
 from eigenrig.core.footage.writing import write_frames
+
+from .common import timed
 
 CONTROLS = 100
 INSERTED = 72
@@ -73,13 +72,6 @@ def add_poses(rig: bpy.types.Object, clip: bpy.types.MovieClip) -> list[bpy.type
     return bones
 
 
-def seconds(work: Callable[..., Any], **arguments: Any) -> float:
-    """Return the processor's time, in Blender and in the job's process together."""
-    start = sum(os.times()[:4])
-    work(**arguments)
-    return sum(os.times()[:4]) - start
-
-
 def insert_keys(bones: list[bpy.types.PoseBone]) -> None:
     bones[0].id_data.animation_data.action = None
     for frame in range(1, INSERTED + 1):
@@ -103,11 +95,13 @@ def main() -> None:
             times = []
             for use in (False, True):
                 forget_takes()
-                times += [seconds(operators.drive_rig, rig=rig.name, use_picture=use) for _ in range(2)]
+                times += [
+                    timed(operators.drive_rig, rig=rig.name, use_picture=use).processor for _ in range(2)
+                ]
             curves = len(curves_of(rig))
-            inserted = seconds(insert_keys, bones=bones) * count / INSERTED
+            inserted = timed(insert_keys, bones).processor * count / INSERTED
             forget_takes()
-            times += [inserted, seconds(operators.make_bones)]
+            times += [inserted, timed(operators.make_bones).processor]
         rows.append(f"| {count} | {curves} | " + " | ".join(f"{each:.2f}" for each in times) + " |")
     print("| Frames | Curves | Markers | Again | Picture | Again | `keyframe_insert` | Make Bones |")
     print("|---" * 8 + "|", *rows, sep="\n")

@@ -7,7 +7,6 @@ Each command runs as its own process. Time is processor time, which other progra
 
 import argparse
 import os
-import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, replace
@@ -16,13 +15,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from demo_scenes import TAKES
 from eigenrig.core.files.point_files import read_points, write_points
 from eigenrig.core.footage import open_footage
 from eigenrig.core.footage.writing import write_frames
 from eigenrig.core.geometry.triangles import signed_areas, triangulate
 from eigenrig.core.points import Tracks, numbered_names
 
-TAKES = Path(__file__).parents[1] / "demo_scenes" / "takes"
+from .common import EIGENRIG, print_header, print_row, timed_process
+
 KEYS = 4
 """Frames that are marked for `learn`."""
 
@@ -62,7 +63,8 @@ COMMANDS = {
 DECODE = (
     "from eigenrig.core.footage import open_footage\nfor frame in open_footage('a1.mp4').read(): frame.rgb()"
 )
-RUN = "import sys; from eigenrig.core.cli import main; sys.exit(main())"
+ONE_THREAD = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+"""Idle threads of the libraries spin, which would count as time."""
 
 
 def write_case(folder: Path, case: Case) -> None:
@@ -86,37 +88,27 @@ def write_case(folder: Path, case: Case) -> None:
             write_points(folder / "keys.csv", keys.take(slice(0, count, count // KEYS)))
 
 
-def measure(folder: Path, arguments: list[str]) -> tuple[float, float]:
-    """Return the processor seconds and the peak megabytes of a Python process."""
-    # Linux counts in a child's peak the memory of the process that started it, so a small one does.
-    starter = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-        "u = resource.getrusage(resource.RUSAGE_CHILDREN); print(u.ru_utime + u.ru_stime, u.ru_maxrss / 1024)"
-    )
-    # Idle threads of the libraries spin, which would count as time.
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
-    command = [sys.executable, "-c", starter, sys.executable, "-c", *arguments]
-    done = subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=False)
-    seconds, megabytes = map(float, done.stdout.split() or ("nan", "nan"))
-    return seconds, megabytes
-
-
 def report(cache: Path, chosen: list[str]) -> None:
     for name, case in CASES.items():
         if not (cache / name / "b1.csv").exists():
             write_case(cache / name, case)
-    print("| Command | Usual | " + " | ".join(f"10 times the {name}" for name in list(CASES)[1:]) + " |")
-    print("|---" * (len(CASES) + 1) + "|")
+    print_header("Command", "Usual", *(f"10 times the {name}" for name in list(CASES)[1:]))
     for label, line in COMMANDS.items():
         if chosen and label.split()[0] not in chosen:
             continue
-        (seconds, megabytes), *larger = (
-            measure(cache / name, [RUN, *case.arguments(line)] if line else [DECODE])
+        usual, *larger = (
+            timed_process(
+                *([EIGENRIG, *case.arguments(line)] if line else [sys.executable, "-c", DECODE]),
+                cwd=cache / name,
+                env=ONE_THREAD,
+            )
             for name, case in CASES.items()
         )
-        cells = [f"{s:.1f} s ({s / seconds:.1f}x), {m:.0f} MB" for s, m in larger]
-        print(f"| `{label}` | {seconds:.1f} s, {megabytes:.0f} MB | {' | '.join(cells)} |", flush=True)
+        cells = [
+            f"{s.processor:.1f} s ({s.processor / usual.processor:.1f}x), {s.megabytes:.0f} MB"
+            for s in larger
+        ]
+        print_row(f"`{label}`", f"{usual.processor:.1f} s, {usual.megabytes:.0f} MB", *cells)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from benchmarks import tracking_data as data
-from benchmarks.eigenpoints_data import print_header, print_row
+from benchmarks.common import print_header, print_row
 from benchmarks.tracking_data import CACHE, Case
 from benchmarks.tracking_peers import PEERS, eigenrig
 from eigenrig.core.files.point_files import read_points, write_points

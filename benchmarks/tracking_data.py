@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.eigenpoints_data import DATA, ROOT
+from benchmarks.common import DATA, ROOT
 from benchmarks.warped import Warped
 from eigenrig.core.files.point_files import read_points
 from eigenrig.core.footage import open_footage

@@ -1,16 +1,12 @@
 """How quick the tracker is: `python -m benchmarks.tracking_speed [speed] [scale]`."""
 
-import os
-import subprocess
 import sys
-import time
 from collections.abc import Callable
-from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from benchmarks import tracking_data as data
-from benchmarks.eigenpoints_data import print_header, print_row
+from benchmarks.common import EIGENRIG, Spent, print_header, print_row, timed, timed_process
 from benchmarks.tracking_data import CACHE
 from benchmarks.tracking_peers import PEERS, eigenrig, load_with_markers
 from eigenrig.core.files.point_files import write_points
@@ -22,29 +18,12 @@ NOISE = 0.7
 """Grey levels: little enough that H.264 at 1080p has the bit rate of an ordinary camera."""
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def command(path: Path, keys: Tracks, *options: str) -> float:
-    """Run the whole `eigenrig track` command, and return its peak memory in MB."""
+def command(path: Path, keys: Tracks, *options: str) -> Spent:
+    """Run the whole `eigenrig track` command."""
     write_points(CACHE / "keys.csv", keys)
-    words = ["track", path, "--points", CACHE / "keys.csv", "-o", CACHE / "tracks.csv", *options]
-    process = subprocess.Popen(
-        [Path(sys.executable).with_name("eigenrig"), *words], stdout=subprocess.DEVNULL
+    return timed_process(
+        EIGENRIG, "track", path, "--points", CACHE / "keys.csv", "-o", CACHE / "tracks.csv", *options
     )
-    peak = 0
-    # A child's own resource usage starts from its parent's peak, so this reads Linux's high-water mark.
-    while process.poll() is None:
-        status = Path(f"/proc/{process.pid}/status").read_text()
-        peak = max(
-            [peak, *(int(line.split()[1]) for line in status.splitlines() if line.startswith("VmHWM"))]
-        )
-        time.sleep(0.02)
-    assert process.returncode == 0
-    return peak / 1024
 
 
 def operator(path: Path, keys: Tracks) -> None:
@@ -76,7 +55,7 @@ def speed() -> None:
     }
     for name, way in ways.items():
         cases = (small, *large)
-        times = [seconds(partial(way, case.path, case.keys())) for case in cases]
+        times = [timed(way, case.path, case.keys()).clock for case in cases]
         print_row(name, *(f"{len(case.truth.frames) / took:.0f}" for case, took in zip(cases, times)))
 
 
@@ -109,10 +88,11 @@ def scale() -> None:
     print_header("1080p, whole command", "processor ms a frame", "peak MB")
     for frames, points in ((500, 100), (5000, 1000), (5000, 100)):
         case = data.warped("1080p", PHOTO, points, size=SIZES[0][0], count=FRAMES, noise=NOISE)
-        clip, start = looped(case.path, frames), sum(os.times()[2:4])
-        peak, took = command(clip, case.keys()), sum(os.times()[2:4]) - start
+        spent = command(looped(case.path, frames), case.keys())
         print_row(
-            f"{frames} frames, {len(case.truth.names)} points", f"{1000 * took / frames:.1f}", f"{peak:.0f}"
+            f"{frames} frames, {len(case.truth.names)} points",
+            f"{1000 * spent.processor / frames:.1f}",
+            f"{spent.megabytes:.0f}",
         )
 
 
