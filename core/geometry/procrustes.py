@@ -32,20 +32,28 @@ def similarity(factor: np.ndarray | complex, shift: np.ndarray | complex = 0) ->
     return np.stack(entries, axis=-1).reshape(*np.shape(factor), 2, 3)
 
 
+def fit_turn(
+    a: np.ndarray, b: np.ndarray, weights: np.ndarray | None = None, *, firmness: float = 1e-18
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the factors z and shifts s of the least-squares fits b = z a + s to (..., N) complex places.
+
+    `firmness` is a squared length: where `a` spreads less than this, z tends to 1.
+    """
+    w = np.ones(a.shape[-1]) if weights is None else weights
+    w = w / w.sum(axis=-1, keepdims=True)
+    mean_a, mean_b = (w * a).sum(axis=-1), (w * b).sum(axis=-1)
+    a, b = a - mean_a[..., None], b - mean_b[..., None]
+    z = ((w * a.conj() * b).sum(axis=-1) + firmness) / ((w * np.abs(a) ** 2).sum(axis=-1) + firmness)
+    return z, mean_b - z * mean_a
+
+
 def fit_similarity(source: np.ndarray, target: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Return the least-squares similarities (..., 2, 3) from `source` to `target`, both (..., N, 2).
 
     `weights` is (..., N). Where the weighted source is a single point, the result is a shift.
     """
-    a = source[..., 0] + 1j * source[..., 1]
-    b = target[..., 0] + 1j * target[..., 1]
-    w = np.ones(a.shape[-1]) if weights is None else weights
-    w = w / w.sum(axis=-1, keepdims=True)
-    mean_a, mean_b = (w * a).sum(axis=-1), (w * b).sum(axis=-1)
-    a, b = a - mean_a[..., None], b - mean_b[..., None]
-    tiny = 1e-18  # leaves z = 1 where the source has no extent
-    z = ((w * a.conj() * b).sum(axis=-1) + tiny) / ((w * np.abs(a) ** 2).sum(axis=-1) + tiny)
-    return similarity(z, mean_b - z * mean_a)
+    a, b = (points[..., 0] + 1j * points[..., 1] for points in (source, target))
+    return similarity(*fit_turn(a, b, weights))
 
 
 def radius_of(shape: np.ndarray) -> float:

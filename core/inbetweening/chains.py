@@ -6,9 +6,9 @@ Huttenlocher, 2005). The two directions take turns, so that no edge is claimed t
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from ..geometry.spline import squared_distances
@@ -51,12 +51,7 @@ def match_outlines(a: Outline, b: Outline, guides: Matches) -> tuple[Moves, Move
 def _agreed(moves: Moves, other: Moves) -> Moves:
     nodes = moves.nodes
     returned, known = other.carry(nodes.places + moves.ways, nodes.normals * moves.turns)
-    return Moves(
-        nodes,
-        moves.ways,
-        moves.turns,
-        moves.found & known & (np.abs(returned - nodes.places) < 1.5 * nodes.facing),
-    )
+    return replace(moves, found=moves.found & known & (np.abs(returned - nodes.places) < 1.5 * nodes.facing))
 
 
 def _costs(a: Outline, b: Outline, guides: Matches, still: np.ndarray) -> np.ndarray:
@@ -85,7 +80,7 @@ def _tree(a: Outline, earlier: Moves | None) -> tuple[np.ndarray, np.ndarray]:
     if earlier:
         whole = earlier.found[a.links].all(axis=0) & (earlier.torn(a.links) < 1)
         lengths = np.where(whole, lengths, lengths + 2 * a.spacing)
-    tree = minimum_spanning_tree(coo_array((lengths, a.links.astype(np.int32)), (len(a.nodes),) * 2))
+    tree = minimum_spanning_tree(a.graph(lengths))
     return breadth_first_order(tree, 0, directed=False)
 
 

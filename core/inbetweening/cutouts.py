@@ -48,19 +48,11 @@ def with_cutouts(a: Outline, b: Outline, moves: Moves) -> Moves:
         misses = _at(there, nodes.places[rim] + shift) - own
         landed = np.abs(misses) < ON_RIM
         # What lands deep inside the colour is the edge of something in front; what lands outside is covered.
-        covered = (misses < 0) & ~b.edges.areas.outer[
-            b.edges.areas.labels[nearest_cell(nodes.places[rim] + shift, shape)]
-        ]
+        landing = b.edges.areas.labels[nearest_cell(nodes.places[rim] + shift, shape)]
+        covered = (misses < 0) & ~b.edges.areas.outer[landing]
+        unshifted = np.abs(_at(there, nodes.places[rim] + moves.ways[rim]) - own) < 2 * ON_RIM
         if (
-            landed.mean()
-            >= max(
-                FITTING,
-                RIVALLING
-                * np.mean(
-                    moves.found[rim]
-                    & (np.abs(_at(there, nodes.places[rim] + moves.ways[rim]) - own) < 2 * ON_RIM)
-                ),
-            )
+            landed.mean() >= max(FITTING, RIVALLING * np.mean(moves.found[rim] & unshifted))
             and np.mean((misses < -ON_RIM) & ~covered) < 0.05
             and _spans(nodes.normals[rim[landed]])
         ):
@@ -79,12 +71,10 @@ def with_cutouts(a: Outline, b: Outline, moves: Moves) -> Moves:
 def _depth_in(rgb: np.ndarray, colour: np.ndarray) -> np.ndarray:
     """Return how many cells inside a colour each cell is; negative outside."""
     inside = cv2.inRange(rgb, *(tuple((colour + side * ONE_COLOUR).tolist()) for side in (-1, 1)))
-    return cv2.blur(
-        np.subtract(
-            *(cv2.distanceTransform(mask, cv2.DIST_L2, 3).clip(0.5, 99) for mask in (inside, ~inside))
-        ),
-        (3, 3),
+    inward, outward = (
+        cv2.distanceTransform(mask, cv2.DIST_L2, 3).clip(0.5, 99) for mask in (inside, ~inside)
     )
+    return cv2.blur(inward - outward, (3, 3))
 
 
 def _at(values: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -98,9 +88,8 @@ def _best_shift(depth: np.ndarray, rim: np.ndarray, own: np.ndarray, ways: np.nd
         axis = np.arange(-reach, reach + step, step)
         shifts = (axis + 1j * axis[:, None]).ravel()
         misses = _at(depth, rim + best + shifts[:, None]) - own
-        best += shifts[
-            np.argmax(np.exp(-((misses / max(step, ON_RIM)) ** 2)).mean(axis=1) - 1e-3 * np.abs(shifts))
-        ]
+        landed = np.exp(-((misses / max(step, ON_RIM)) ** 2)).mean(axis=1)
+        best += shifts[np.argmax(landed - 1e-3 * np.abs(shifts))]
     return best
 
 

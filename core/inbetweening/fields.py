@@ -49,6 +49,13 @@ def nearest_cell(places: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray
     return rows.clip(0, shape[0] - 1), columns.clip(0, shape[1] - 1)
 
 
+def neighbours(among: np.ndarray, places: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the (M, count) distances and indices of the places `among` that are nearest, or of all."""
+    from scipy.spatial import KDTree
+
+    return KDTree(as_xy(among)).query(as_xy(places), k=[*range(1, min(count, len(among)) + 1)])
+
+
 def within(places: np.ndarray, shape: tuple[int, ...], margin: float = 0.5) -> np.ndarray:
     """Return which of a 2D array of places lie on a grid, or at most `margin` past its outer cells."""
     return cv2.inRange(as_xy(places), (-margin, -margin), (shape[1] - 1 + margin, shape[0] - 1 + margin)) > 0
@@ -57,6 +64,10 @@ def within(places: np.ndarray, shape: tuple[int, ...], margin: float = 0.5) -> n
 def resized(field: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Return a complex field on another grid over the same picture, with its values as they are."""
     return as_complex(cv2.resize(as_xy(field), (shape[1], shape[0])))
+
+
+def halved(picture: np.ndarray) -> np.ndarray:
+    return cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def grown(mask: np.ndarray, radius: int) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 BLOCKS = 160 * 120
 """Blocks that a frame is averaged into: compression noise cancels in them, and a blink still shows."""
@@ -41,13 +42,10 @@ def find_keys(frames: Sequence[int], change: np.ndarray, *, keep_ones: bool = Fa
     A pause keeps its length: it gets keys at the clip's usual step. With `keep_ones`, so does every repeat
     in a clip that is on ones.
     """
-    sides = [(change[max(0, i - AROUND) : i], change[i + 1 : i + 1 + AROUND]) for i in range(len(change))]
-    around = np.array(
-        [
-            min(filter(None, (float(s[s > 2 * DRIFT].max(initial=0)) for s in both)), default=0)
-            for both in sides
-        ]
-    )
+    real = np.pad(change * (change > 2 * DRIFT), AROUND)
+    largest = sliding_window_view(real, AROUND).max(axis=1)
+    before, after = largest[: len(change)], largest[AROUND + 1 :]
+    around = np.where((before > 0) & (after > 0), np.minimum(before, after), before + after)
     starts = np.r_[0, 1 + np.flatnonzero(change > np.clip(RECODED_SHARE * around, SAME, RECODED))].astype(int)
     # The usual step is that of the pictures which end in a real change.
     lengths = np.diff(starts)[change[starts[1:] - 1] > DRIFT]

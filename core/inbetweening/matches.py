@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from ..geometry.procrustes import fit_similarity
+from ..geometry.procrustes import fit_turn, similarity
 from .fields import as_complex, as_xy, cells, fetched, length, within
 
-FEATURES = 800
+FEATURES, NEARBY_COUNT = 800, 50
+"""The most features of a picture, and the most small patches that one repair looks for."""
 DISTINCT = 0.85
 """Lowe's ratio: how much nearer a feature's best match must be than its second best."""
 AGREEING = 4
@@ -20,6 +21,7 @@ FLOW_SPACING, FLOW_MISMATCH = 4, 25
 """Cells between the matches that optical flow gives, and the grey levels by which they may differ."""
 
 PATCH_TURNS = np.radians([0, -25, 25, -50, 50, -75, 75])
+"""The turns at which a patch is looked for: dense matching finds what lies between them."""
 NEARBY_PATCH, NEARBY_REACH = 4, 10
 """Cells: the radius of a small patch, and how far from its place it is looked for."""
 
@@ -57,8 +59,8 @@ class Matches:
 
     def similarity(self) -> tuple[complex, complex]:
         """Return the turn z and the shift s of the least-squares fit b = z a + s."""
-        matrix = fit_similarity(as_xy(self.a).astype(float), as_xy(self.b).astype(float))
-        return complex(*matrix[:, 0]), complex(*matrix[:, 2])
+        turn, shift = fit_turn(self.a.astype(complex), self.b.astype(complex))
+        return complex(turn), complex(shift)
 
     def allowed_by(self, guides: "Matches") -> "Matches":
         """Return those that the nearest guide does not contradict."""
@@ -124,16 +126,10 @@ def agreeing_groups(matches: Matches) -> Iterator[Matches]:
             yield group
 
 
-def matched_nearby(a: np.ndarray, b: np.ndarray, wanted: np.ndarray, count: int = 50) -> Matches:
+def matched_nearby(a: np.ndarray, b: np.ndarray, wanted: np.ndarray) -> Matches:
     """Return where small patches on the `wanted` cells of one RGB picture are, not far away, in another."""
-    corners = cv2.goodFeaturesToTrack(
-        cv2.cvtColor(a, cv2.COLOR_RGB2GRAY),
-        count,
-        0.02,
-        NEARBY_PATCH,
-        mask=wanted.view(np.uint8),
-        blockSize=5,
-    )
+    grey, mask = cv2.cvtColor(a, cv2.COLOR_RGB2GRAY), wanted.view(np.uint8)
+    corners = cv2.goodFeaturesToTrack(grey, NEARBY_COUNT, 0.02, NEARBY_PATCH, mask=mask, blockSize=5)
     margin, side = NEARBY_PATCH + NEARBY_REACH, 2 * NEARBY_PATCH + 1
     a, b = (cv2.copyMakeBorder(rgb, *[margin] * 4, cv2.BORDER_REPLICATE) for rgb in (a, b))
     found = []
@@ -141,9 +137,8 @@ def matched_nearby(a: np.ndarray, b: np.ndarray, wanted: np.ndarray, count: int 
         patch = a[y + NEARBY_REACH :, x + NEARBY_REACH :][:side, :side]
         costs = cv2.matchTemplate(b[y : y + 2 * margin + 1, x : x + 2 * margin + 1], patch, cv2.TM_SQDIFF)
         cost, _, best, _ = cv2.minMaxLoc(costs)
-        if cost < 0.4 * min(
-            costs[NEARBY_REACH, NEARBY_REACH], (cv2.meanStdDev(patch)[1] ** 2).sum() * side**2
-        ):
+        unmoved, flat = costs[NEARBY_REACH, NEARBY_REACH], (cv2.meanStdDev(patch)[1] ** 2).sum() * side**2
+        if cost < 0.4 * min(unmoved, flat):
             found.append((complex(x, y), complex(x, y) + complex(*best) - NEARBY_REACH * (1 + 1j)))
     return Matches(*np.array(found, complex).reshape(-1, 2).T)
 
@@ -164,19 +159,16 @@ def found_patch(a: np.ndarray, b: np.ndarray, patch: np.ndarray) -> Matches:
     squares, middle, tries = cv2.transform(whole * whole, np.ones((1, 3))), (side - 1) / 2 * (1 + 1j), []
     for angle in PATCH_TURNS:
         back = shrink * np.exp(-1j * angle)
-        shift = centre - back * middle
-        matrix = np.array([[back.real, -back.imag, shift.real], [back.imag, back.real, shift.imag]])
+        matrix = similarity(back, centre - back * middle)
         turned = cv2.warpAffine(source, matrix, (side, side), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
         mask = (turned[..., 3] > 127).astype(np.float32)
         colours = turned[..., :3] * mask[..., None]
-        costs = cv2.matchTemplate(squares, mask, cv2.TM_CCORR) - 2 * cv2.matchTemplate(
-            whole, colours, cv2.TM_CCORR
-        )
+        costs = cv2.matchTemplate(squares, mask, cv2.TM_CCORR)
+        costs -= 2 * cv2.matchTemplate(whole, colours, cv2.TM_CCORR)
         cost, _, place, _ = cv2.minMaxLoc(costs)
+        mean_square = (cost + np.sum(colours**2)) / (mask.sum() + 1)
         # A round thing fits at any turn, so the least turn is preferred.
-        tries.append(
-            (((cost + np.sum(colours**2)) / (mask.sum() + 1) + 400) * (1 + abs(angle) / 2), angle, place)
-        )
+        tries.append(((mean_square + 400) * (1 + abs(angle) / 2), angle, place))
     _, angle, place = min(tries)
     target = shrink * (complex(*place) + middle + (0.5 - side // 2) * (1 + 1j)) - (0.5 + 0.5j)
     inside = inside[:: len(inside) // 40 + 1]

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import Delaunay, KDTree
 
 from .edges import Edges, Points
-from .fields import as_xy, nearest_cell, nearest_of
+from .fields import as_xy, nearest_cell, nearest_of, neighbours
 
 NODES, CLOSEST_NODES = 450, 6.0
 """About how many nodes a tree has, and the fewest cells between them."""
@@ -99,6 +99,10 @@ class Outline:
         depth = ((places[i] - places[j]) / normals[i]).real
         return (np.abs(normals[i] + normals[j]) < 0.8) & (depth > -1) & (depth < WIDEST_LINE)
 
+    def graph(self, values: np.ndarray) -> coo_array:
+        """Return the (N, N) matrix that holds a value for each link."""
+        return coo_array((values, self.links.astype(np.int32)), (len(self.nodes),) * 2)
+
     def groups(self, joining: np.ndarray) -> np.ndarray:
         """Return a label for each node, shared by those that the chosen links join."""
         graph = coo_array((np.ones(joining.sum()), self.links[:, joining]), (len(self.nodes),) * 2)
@@ -121,8 +125,7 @@ class Outline:
     @cached_property
     def beside(self) -> np.ndarray:
         """(BESIDE, M) the targets nearest to each, whichever way they face."""
-        xy = as_xy(self.targets.places)
-        return KDTree(xy).query(xy, k=[*range(1, min(BESIDE, len(xy)) + 1)])[1].T.copy()
+        return neighbours(self.targets.places, self.targets.places, BESIDE)[1].T.copy()
 
     def choices(self, places: np.ndarray, angles: np.ndarray) -> np.ndarray:
         """Return the (CHOICES, M) targets round each of M places that face about these ways."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .fields import as_xy
+from .fields import neighbours
 
 SHARES = np.array([1 / 3, 2 / 3])
 """Where arcs are solved. The cubic through these is within 0.3% of a quarter circle."""
@@ -86,12 +86,8 @@ class Web:
         radii = self.ways / np.where(np.abs(change) < 1e-6, 1e-6, change)
         spirals = turning(self.turns) * (radii * np.interp(angles, SWINGING, (0, 1)))[:, None]
         link_turns = self.turns[j] * np.sqrt(self.turns[i] / self.turns[j])
-        spans = (
-            turning(link_turns)
-            * ((self.places[j] - self.places[i]) * np.minimum(4 * self.trust[self.links].min(axis=0), 1))[
-                :, None
-            ]
-        )
+        trusted = np.minimum(4 * self.trust[self.links].min(axis=0), 1)
+        spans = turning(link_turns) * ((self.places[j] - self.places[i]) * trusted)[:, None]
         firmness = 1e-3 + 1 / (1 + (angles / STILL_TURN) ** 4) + np.exp(-((np.abs(self.ways) / AT_REST) ** 2))
         return self._solved(spirals, ANCHORING * self.trust * firmness, spans)
 
@@ -118,10 +114,7 @@ class Web:
 
     def velocities(self, end: int, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the arcs' velocity at any places of the first key (0) or the second, and its trust."""
-        from scipy.spatial import KDTree
-
-        own = self.places + end * self.ways
-        distance, near = KDTree(as_xy(own)).query(as_xy(places), k=[*range(1, min(4, len(own)) + 1)])
+        distance, near = neighbours(self.places + end * self.ways, places, 4)
         weights = (self.trust[near] + 1e-6) / (distance + 1e-3) ** 2
         weights /= weights.sum(axis=1, keepdims=True)
         return (weights * self._velocity(end)[near]).sum(axis=1), (weights * self.trust[near]).sum(axis=1)
@@ -140,9 +133,8 @@ class Web:
         weighted = across.T @ diags(self.strengths + 1e-9)
         wanted = anchors[:, None] * values + (weighted @ differences if np.ndim(differences) else 0)
         solver = splu((weighted @ across + diags(anchors + 1e-13)).tocsc())
-        return solver.solve(np.ascontiguousarray(wanted.real)) + 1j * solver.solve(
-            np.ascontiguousarray(wanted.imag)
-        )
+        real, imaginary = (solver.solve(np.ascontiguousarray(part)) for part in (wanted.real, wanted.imag))
+        return real + 1j * imaginary
 
 
 @dataclass(frozen=True)

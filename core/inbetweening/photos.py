@@ -7,11 +7,13 @@ import cv2
 import numpy as np
 
 from ..geometry.sampling import sample
-from .fields import as_xy, cells, grown, length, read, resized, within
+from .fields import as_xy, cells, grown, halved, length, read, resized, within
+from .fits import Fit
 from .keys import Key
-from .layers import Fit, Layer, find_layers
+from .layers import find_layers
 from .matches import Matches
 from .painting import enlarged, enlarged_places, mixed, painted
+from .parts import Layer
 from .paths import Web, bend_weights
 from .relaxing import NOISE, Photos
 from .sheets import Sheet
@@ -48,8 +50,7 @@ class PhotoMotion:
     @cached_property
     def web(self) -> Web:
         """Nodes on each sheet, in pixels."""
-        small = (cv2.resize(key.rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) for key in self.keys)
-        photos = Photos(*small)
+        photos = Photos(*(halved(key.rgb) for key in self.keys))
         return Web.joined([self._web_of(*both, photos) for both in zip(self.layers, self._hidden)])
 
     def _web_of(self, layer: Layer, hidden: list[np.ndarray] | None, photos: Photos) -> Web:
@@ -82,31 +83,26 @@ class PhotoMotion:
 
     def frame(self, share: float, bends: np.ndarray | None) -> np.ndarray:
         """Return the pixels a share of the way along paths with the `web`'s bends, or along straight ones."""
-        bulges = (
-            None if bends is None else (bends @ bend_weights(share) / self.step).reshape(-1, *self._nodes)
-        )
-        strips = []
+        key, painters, covers = self.keys[0], [], []
         for i, (layer, hidden) in enumerate(zip(self.layers, self._hidden)):
-            places = layer.sheet.behind(
-                share, 0.0 if bulges is None else resized(bulges[i], layer.sheet.shape)
-            )
-            cover = None if layer.mask is None else enlarged_places(places, self.keys[0], self.step)
-            strips.append(
-                (self._strips(layer.sheet, places, hidden, min(max(share, 0), 1)), layer.mask, cover)
-            )
+            bulge: np.ndarray | float = 0.0
+            if bends is not None:
+                bulges = (bends @ bend_weights(share) / self.step).reshape(-1, *self._nodes)
+                bulge = resized(bulges[i], layer.sheet.shape)
+            places = layer.sheet.behind(share, bulge)
+            painters.append(self._strips(layer.sheet, places, hidden, min(max(share, 0), 1)))
+            if layer.mask is not None:
+                covers.append((layer.mask * np.uint8(255), enlarged_places(places, key, self.step)))
 
         def strip(top: int, bottom: int) -> np.ndarray:
-            pixels = strips[0][0](top, bottom)
-            for part, mask, cover in strips[1:]:
-                assert mask is not None and cover is not None
-                alpha = sample(
-                    mask * np.uint8(255), (cover.rows(top, bottom) + 0.5) / self.keys[0].step - 0.5
-                )
+            pixels = painters[0](top, bottom)
+            for part, (mask, at) in zip(painters[1:], covers):
+                alpha = sample(mask, (at.rows(top, bottom) + 0.5) / key.step - 0.5)
                 if alpha.any():
                     pixels = mixed(pixels, part(top, bottom), alpha * np.float32(1 / 255))
             return pixels
 
-        return painted(self.keys[0], strip)
+        return painted(key, strip)
 
     def _strips(
         self, sheet: Sheet, places: np.ndarray, hidden: list[np.ndarray] | None, share: float

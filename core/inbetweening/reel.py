@@ -58,10 +58,8 @@ class Reel:
         if between is None:
             times, count = 1 + (np.array(numbers) - 1) * slow, int((last - 1) * slow + 1.5)
         else:
-            times, count = (
-                1.0 + np.arange(len(keys)) * float(between + 1),
-                (len(keys) - 1) * (between + 1) + 1,
-            )
+            times = 1.0 + np.arange(len(keys)) * float(between + 1)
+            count = (len(keys) - 1) * (between + 1) + 1
         if count > MAX_FRAMES:
             raise InputError(f"That makes {count} frames; the limit is {MAX_FRAMES}")
         return cls(sources, keys, times.round(6), count)

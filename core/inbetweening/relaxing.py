@@ -28,11 +28,13 @@ FAINT = 8.0
 SHADING = 0.8
 """The share of its surroundings' colour that is taken from each cell, so that changing light matters less."""
 MATCH_SPRING, GUIDE_SPRING = 40.0, 600.0
+"""The cost of missing a match, and a guide, by a cell; in the units of `STIFFNESS`."""
 FADE = 0.03
 """The share of the width over which the sheet returns to its affine part where it is out of view."""
 RIM = 2
 """Cells at the edge of a picture that do not count: their surroundings are not known."""
 SOLVER_STEPS = 8
+"""Of conjugate gradients: few will do, since the coarser levels have settled what reaches far."""
 NOISE, TEXTURE_SHARE = 5.0, 0.6
 """Grey levels, and the share of the local contrast, by which two pictures of one thing may differ."""
 OUTLIER = 48
@@ -82,13 +84,10 @@ class Photos:
         for a, b in self.levels[-(levels or 0) :]:
             sheet, scale = sheet.on(a.shape[:2]), a.shape[1] / self.shape[1]
             # Matches lead the way, but on the finest level their own errors would show.
-            matches, guides = (
-                (pulls.matches.scaled(scale) if scale < 1 else Matches()),
-                pulls.guides.scaled(scale),
-            )
-            for taken in range(
-                steps or int(np.interp(np.log(sheet.rest.size), np.log(LEVEL_SIZES), STEPS) + 0.5)
-            ):
+            matches = pulls.matches.scaled(scale) if scale < 1 else Matches()
+            guides = pulls.guides.scaled(scale)
+            usual = int(np.interp(np.log(sheet.rest.size), np.log(LEVEL_SIZES), STEPS) + 0.5)
+            for taken in range(steps or usual):
                 in_view = self.in_view(sheet)
                 curvature, slope = _difference(a, b, sheet, in_view & _counting(sheet, pulls))
                 if taken % 2 == 1 and levels is None:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ..geometry.procrustes import fit_turn
 from .edges import Points
 from .fields import within
 from .outlines import Moves, Outline
@@ -69,15 +70,9 @@ def island_costs(a: Outline, b: Outline, back: Moves) -> np.ndarray:
         end, places = back.nodes.places[lead], a.nodes.places[loose, None]
         start, reach = end + back.ways[lead], STRAY * math.hypot(*a.edges.shape)
         weights = 1 / (np.abs(start - places) ** 2 + reach**2) ** 2
-        weights /= weights.sum(axis=1, keepdims=True)
-        before, after = (weights @ start)[:, None], (weights @ end)[:, None]
-        spread = (weights * np.abs(start - before) ** 2).sum(axis=1, keepdims=True)
-        turn = ((weights * (start - before).conj() * (end - after)).sum(axis=1, keepdims=True) + 1) / (
-            spread + 1
-        )
-        costs[loose] = STRAYING * (
-            0.7 - 1 / (1 + (np.abs(b.targets.places - after - turn * (places - before)) / reach) ** 2)
-        )
+        turn, shift = fit_turn(start, end, weights, firmness=1)
+        off = np.abs(b.targets.places - turn[:, None] * places - shift[:, None])
+        costs[loose] = STRAYING * (0.7 - 1 / (1 + (off / reach) ** 2))
     return costs
 
 

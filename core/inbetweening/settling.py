@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import bmat, coo_array, csr_array, diags
+from scipy.sparse import bmat, csr_array, diags
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import splu
 
@@ -12,6 +12,7 @@ from .outlines import Moves, Outline
 from .paths import Web, link_matrix
 
 STEPS = 12
+"""Rounds of finding the nearest edges and fitting to them."""
 HOLD = 1.5
 """How firmly a node holds to the other drawing's edge, against 1 for a short link."""
 SLIDE = 0.1
@@ -51,17 +52,12 @@ def _adopted(a: Outline, moves: Moves) -> Moves:
     (i, j), places = a.links, a.nodes.places
     # A single normal is a poor guide to the turn of what lies far from it.
     whole = moves.found[i] & moves.found[j] & (moves.torn(a.links) < 1) & (a.lengths < 3 * a.spacing)
-    near = coo_array((whole * 1.0, a.links), (len(places),) * 2)
+    near = a.graph(whole * 1.0)
     turns = moves.turns
     for _ in range(4):
         turns = np.exp(1j * np.angle(turns + near @ turns + near.T @ turns))
-    graph = coo_array(
-        (
-            (a.lengths + 3 * np.maximum(a.lengths - np.abs(places[j] - places[i]), 0)) ** 2,
-            a.links.astype(np.int32),
-        ),
-        near.shape,
-    )
+    detours = np.maximum(a.lengths - np.abs(places[j] - places[i]), 0)
+    graph = a.graph((a.lengths + 3 * detours) ** 2)
     source = dijkstra(graph, False, np.flatnonzero(moves.found), True, min_only=True)[2]
     ways = moves.ways[source] + (turns[source] - 1) * (places - places[source])
     return replace(moves, ways=ways, turns=turns[source])
@@ -86,12 +82,8 @@ class EdgeMotion:
         self.node = near[:, 0]
         offsets = self.places[:, None] - web.places[near]
         guesses = web.ways[near] + (web.turns[near] - 1) * offsets
-        weights = (
-            np.exp(
-                -((distance / a.spacing) ** 2) - (np.abs(guesses - guesses[:, :1]) / (0.4 * a.spacing)) ** 2
-            )
-            + 1e-30
-        )
+        dissent = np.abs(guesses - guesses[:, :1]) / (0.4 * a.spacing)
+        weights = np.exp(-((distance / a.spacing) ** 2) - dissent**2) + 1e-30
         weights /= weights.sum(axis=1, keepdims=True)
         starts, shape = np.arange(len(near) + 1) * near.shape[1], (len(near), len(a.nodes))
         self._blend, self._lever = (

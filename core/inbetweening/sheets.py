@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ..morphing.features import slopes
-from .fields import cells, read, resized
+from .fields import cells, length, read, resized
 from .matches import Matches
 
 INVERSION_STEPS = 12
@@ -57,16 +57,18 @@ class Sheet:
         """Return `half` at a 2D array of places, on the grid or off it."""
         return _affine_at(self.affine, places) + read(self.rest, places)
 
+    def misses(self, matches: Matches) -> np.ndarray:
+        """Return the cells of `half` by which the sheet misses each match."""
+        return length(self.half_at(matches.middle[None])[0] - matches.half) if len(matches) else np.empty(0)
+
     def on(self, shape: tuple[int, ...]) -> "Sheet":
         """Return the sheet on another grid over the same picture."""
         if shape == self.shape:
             return self
         across, down = shape[1] / self.shape[1], shape[0] / self.shape[0]
         origin = _affine_at(self.affine, np.array(complex(0.5 / across - 0.5, 0.5 / down - 0.5)))
-        affine, rest = (
-            np.array([origin, self.affine[1] / across, self.affine[2] / down]),
-            resized(self.rest, shape),
-        )
+        affine = np.array([origin, self.affine[1] / across, self.affine[2] / down])
+        rest = resized(self.rest, shape)
         return Sheet(*(part.real * across + 1j * down * part.imag for part in (affine, rest)))
 
     def refitted(self, weights: np.ndarray) -> "Sheet":
@@ -79,10 +81,8 @@ class Sheet:
         change = np.zeros(3, complex)
         for _ in range(5):
             misses = np.abs(rest - basis @ change)
-            weighted = basis.T * (
-                weights
-                / (1 + (misses / (np.partition(misses, len(misses) // 2)[len(misses) // 2] + 0.02)) ** 2)
-            )
+            median = np.partition(misses, len(misses) // 2)[len(misses) // 2]
+            weighted = basis.T * (weights / (1 + (misses / (median + 0.02)) ** 2))
             change = np.linalg.solve(weighted @ basis + np.diag([1e-6, 1, 1]), weighted @ rest)
         return Sheet(self.affine + change, self.rest - _affine_at(change, cells(self.shape)))
 

@@ -1,16 +1,15 @@
 """All the frames of a reel: its keys as they are, and the in-betweens."""
 
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 
 import cv2
 import numpy as np
 
 from ..errors import InputError
+from ..pipeline import map_ahead
 from ..points import Tracks
 from .keys import Key
 from .matches import Matches
@@ -22,6 +21,7 @@ from .spacing import Spacing
 MOST_MATCHERS = 4
 """Pairs of keys that are matched at a time, which bounds the memory."""
 MOST_GUIDES = 2000
+"""Each guide is compared with every match, which bounds the memory too."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,8 @@ class Shot:
         with closing(self._spans(sorted(matched.union(times)), matched)) as spans:
             for key, own in times.items():
                 window = {index: span for index, span in window.items() if index >= key - 1}
-                while key not in window or (
-                    any(own) and key + reach in matched and key + reach not in window
-                ):
+                last = key + reach if any(own) and key + reach in matched else key
+                while last not in window:
                     window.update([next(spans)])
                 yield from self._filled(key, own, window)
 
@@ -86,36 +85,23 @@ class Shot:
             )
             bends = span.motion.web.bends(before, after, pace=self.spacing.paced)
         for time in times:
-            yield (
-                span.motion.frame(self.spacing.share(time), bends)
-                if time and span.motion
-                else span.key.pixels
-            )
+            if time and span.motion:
+                yield span.motion.frame(self.spacing.share(time), bends)
+            else:
+                yield span.key.pixels
 
     def _spans(self, wanted: list[int], matched: set[int]) -> Generator[tuple[int, _Span]]:
         """Yield the spans that start on the `wanted` keys. Other threads match those ahead."""
         indices = sorted({*wanted, *(key + 1 for key in matched)})
-        workers = int(np.clip(cv2.getNumThreads(), 1, MOST_MATCHERS))
-        keys, held = zip(indices, self.reel.read(indices)), dict[int, Key]()
-        pool, ahead = ThreadPoolExecutor(workers), deque[tuple[int, Future[_Span]]]()
-        try:
-            for index in wanted:
-                while index + (index in matched) not in held:
-                    held.update([next(keys)])
-                ahead.append(
-                    (
-                        index,
-                        pool.submit(
-                            self._span, index, held.pop(index), held[index + 1] if index in matched else None
-                        ),
-                    )
-                )
-                held = {later: key for later, key in held.items() if later > index}
-                if len(ahead) > workers:
-                    yield ahead[0][0], ahead.popleft()[1].result()
-            yield from ((index, future.result()) for index, future in ahead)
-        finally:
-            pool.shutdown(cancel_futures=True)
+
+        def ends() -> Iterator[tuple[int, Key, Key | None]]:
+            keys = chain(self.reel.read(indices), [None])
+            for index, (a, b) in zip(indices, pairwise(keys)):
+                if a and index in starts:
+                    yield index, a, b if index in matched else None
+
+        starts, workers = set(wanted), int(np.clip(cv2.getNumThreads(), 1, MOST_MATCHERS))
+        return map_ahead(lambda span: (span[0], self._span(*span)), ends(), workers)
 
     def _span(self, index: int, a: Key, b: Key | None) -> _Span:
         if b is None or np.array_equal(a.pixels, b.pixels):

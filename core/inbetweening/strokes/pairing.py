@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-from scipy.spatial import KDTree
 
-from ..fields import as_xy
+from ...geometry.procrustes import fit_turn
+from ..fields import neighbours
 from .shapes import EXTENT, SAMPLES, Shapes
 
 CANDIDATES, NEIGHBOURS = 16, 6
@@ -72,22 +72,16 @@ def carried(
     All are (N, SAMPLES). `own` is each source's index among the strokes, which then do not follow themselves.
     """
     sources, targets, centres = sources[:, ::2], targets[:, ::2], strokes.mean(axis=1)
-    count = min(sources.size, 96)
-    near = KDTree(as_xy(sources.ravel())).query(as_xy(centres), k=[*range(1, count + 1)])[1]
+    near = neighbours(sources.ravel(), centres, 96)[1]
     start, end = sources.ravel()[near], targets.ravel()[near]
     base = 1 / (np.abs(start[..., None] - strokes[:, None, ::4]).min(axis=2) + GIVE) ** 2
     if own is not None:
         base *= 1e-6 + (own[near // sources.shape[1]] != np.arange(len(strokes))[:, None])
     weights = base
     for _ in range(4):
-        weights = weights / weights.sum(axis=1, keepdims=True)
-        before, after = ((weights * places).sum(axis=1, keepdims=True) for places in (start, end))
-        spread = (weights * np.abs(start - before) ** 2).sum(axis=1, keepdims=True)
-        turn = ((weights * (start - before).conj() * (end - after)).sum(axis=1, keepdims=True) + 1) / (
-            spread + 1
-        )
-        weights = base / (1 + (np.abs(after + turn * (start - before) - end) / GIVE) ** 2)
-    return (after + turn * (centres[:, None] - before))[:, 0], turn[:, 0]
+        turn, shift = fit_turn(start, end, weights, firmness=1)
+        weights = base / (1 + (np.abs(turn[:, None] * start + shift[:, None] - end) / GIVE) ** 2)
+    return turn * centres + shift, turn
 
 
 def _candidates(
@@ -108,19 +102,12 @@ def _candidates(
         rough.append(np.take_along_axis(costs, partners[-1], axis=1))
     partner = np.vstack(partners)
     # The correlation for every start, forwards and then backwards.
-    first, second = (
-        np.fft.fft(a.centred / a.sizes[:, None]),
-        np.fft.fft(b.centred / b.sizes[:, None])[partner],
-    )
-    backwards = np.roll(first[:, ::-1], 1, axis=1)
-    fits = (
-        np.concatenate([np.fft.ifft(second * own.conj()[:, None]) for own in (first, backwards)], axis=2)
-        / SAMPLES
-    )
+    first, second = (np.fft.fft(side.centred / side.sizes[:, None]) for side in (a, b))
+    both_ways = first, np.roll(first[:, ::-1], 1, axis=1)
+    fits = np.dstack([np.fft.ifft(second[partner] * own.conj()[:, None]) for own in both_ways]) / SAMPLES
     sure = np.minimum(np.minimum(a.sizes[:, None], b.sizes[partner]) / 3, 1)[..., None]
-    costs = SHAPE * np.log1p(np.maximum(1 - np.abs(fits) ** 2, 0) / 0.03) + TURN * np.log1p(
-        np.angle(fits * turns.conj()[:, None, None]) ** 2 / 0.5
-    )
+    costs = SHAPE * np.log1p(np.maximum(1 - np.abs(fits) ** 2, 0) / 0.03)
+    costs += TURN * np.log1p(np.angle(fits * turns.conj()[:, None, None]) ** 2 / 0.5)
     costs = costs * sure + np.vstack(rough)[..., None]
     costs[..., 1:-1] += np.where(a.closed[:, None] | b.closed[partner], 0, np.inf)[..., None]
     best = costs.argmin(axis=2)[..., None]
@@ -135,7 +122,7 @@ def _candidates(
 
 def _links(a: Shapes) -> np.ndarray:
     """Return (4, L): two strokes that are near each other, and their samples that are nearest."""
-    near = KDTree(as_xy(a.centres)).query(as_xy(a.centres), k=[*range(1, min(len(a), 40) + 1)])[1]
+    near = neighbours(a.centres, a.centres, 40)[1]
     gaps = np.array(
         [np.abs(a.samples[row, ::2, None] - own[::2]).min(axis=(1, 2)) for own, row in zip(a.samples, near)]
     )
@@ -188,11 +175,8 @@ def _beliefs(options: Pairing, costs: np.ndarray, links: np.ndarray, likely: np.
     gather = coo_array(
         (np.ones(2 * len(i)), (np.r_[j, i], np.arange(2 * len(i)))), (len(own), 2 * len(i))
     ).tocsr()
-    messages, prices, partner = (
-        np.zeros((2, len(i), own.shape[1])),
-        np.zeros(own.shape),
-        options.partner[:, ::2],
-    )
+    messages, prices = np.zeros((2, len(i), own.shape[1])), np.zeros(own.shape)
+    partner = options.partner[:, ::2]
     for _ in range(SWEEPS):
         heard = own + gather @ messages.reshape(-1, own.shape[1])
         free = _normalised(heard - prices)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...progress import Progress, counted, silent
-from ..fields import as_xy
+from ..fields import neighbours
 from ..paths import Neighbour, Web, bend_weights, turning
 from ..spacing import Spacing
 from .drawing import Drawing, mix
@@ -107,19 +107,16 @@ class Tween:
     @cached_property
     def web(self) -> Web:
         """`NODES` points of each stroke, linked along it and to strokes that it touches."""
-        from scipy.spatial import KDTree
-
         start, end = (np.array([stroke.nodes[side] for stroke in self._strokes]) for side in (0, 1))
         before, after = np.gradient(start, axis=1), np.gradient(end, axis=1)
-        whole = (
-            (before.conj() * after).mean(axis=1, keepdims=True),
-            (np.abs(before) ** 2).mean(axis=1, keepdims=True),
+        # Each node's turn leans a little on that of its whole stroke.
+        turned, squared = (
+            (own + 0.2 * own.mean(axis=1, keepdims=True) + 1e-6).ravel()
+            for own in (before.conj() * after, np.abs(before) ** 2)
         )
-        turns = (
-            (before.conj() * after + 0.2 * whole[0] + 1e-6) / (np.abs(before) ** 2 + 0.2 * whole[1] + 1e-6)
-        ).ravel()
+        turns = turned / squared
         index, places, ways = np.arange(start.size).reshape(start.shape), start.ravel(), (end - start).ravel()
-        near = KDTree(as_xy(places)).query(as_xy(places), k=[*range(2, min(len(places), 2 * NODES) + 1)])[1]
+        near = neighbours(places, places, 2 * NODES)[1][:, 1:]
         foreign = near // NODES != index.reshape(-1, 1) // NODES
         i = np.flatnonzero(foreign.any(axis=1))
         j = near[i, foreign[i].argmax(axis=1)]
@@ -131,14 +128,8 @@ class Tween:
         )
         loops = np.abs(start[:, 0] - start[:, -1]) + np.abs(end[:, 0] - end[:, -1]) < 1e-3
         trust = np.where((self._index >= 0).all(axis=0), 1.0, 0.25).repeat(NODES)
-        return Web(
-            places,
-            ways,
-            np.where(np.abs(turns) < 1e-3, 1, turns),
-            trust,
-            links,
-            np.r_[np.ones(index[:, 1:].size), loops, touching],
-        )
+        strengths = np.r_[np.ones(index[:, 1:].size), loops, touching]
+        return Web(places, ways, np.where(np.abs(turns) < 1e-3, 1, turns), trust, links, strengths)
 
     @cached_property
     def _levers(self) -> list[tuple[np.ndarray, np.ndarray]]:
