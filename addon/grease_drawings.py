@@ -21,16 +21,6 @@ _KINDS = {
     "FLOAT_VECTOR": ("vector", 3, np.float32),
     "FLOAT_COLOR": ("color", 4, np.float32),
 }
-_UNSET = {
-    "radius": 0.01,
-    "opacity": 1,
-    "fill_opacity": 1,
-    "aspect_ratio": 1,
-    "u_scale": 1,
-    "uv_scale": 1,
-    "resolution": 12,
-}
-"""What Blender draws for an attribute that a drawing lacks, where that is not 0."""
 
 
 def read_drawing(drawing: Any) -> "Drawing":
@@ -57,7 +47,7 @@ def read_drawing(drawing: Any) -> "Drawing":
 
 def read_keys(frames: Iterable[Any]) -> dict[int, "Drawing"]:
     """Return drawings by frame, each with every attribute that any has, and with fills of its own."""
-    from ..core.inbetweening.strokes import Drawing
+    from ..core.inbetweening.strokes.drawing import UNSET, Drawing
 
     keys, fills = {frame.frame_number: read_drawing(frame.drawing) for frame in frames}, 0
     points, strokes = (
@@ -67,7 +57,7 @@ def read_keys(frames: Iterable[Any]) -> dict[int, "Drawing"]:
     for number, key in keys.items():
         own = [
             {
-                name: np.full((count, like.shape[1]), _UNSET.get(name, 0), like.dtype)
+                name: np.full((count, like.shape[1]), UNSET.get(name, 0), like.dtype)
                 for name, like in wanted.items()
                 if not name.startswith("handle_")
             }

@@ -1,6 +1,5 @@
 """The keys of a job, and the frames on which they land."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..files.numbering import MOST_DIGITS, NUMBERED
 from ..footage import Footage
 from ..footage.colour import common_format, converted
 from ..morphing.timing import MAX_FRAMES
@@ -48,6 +48,10 @@ class Reel:
         _check(sources, between, slow, step)
         if len(sources) == 1:
             numbers = _keys_of(sources[0], step, between is not None, progress)
+            if step and len(numbers) < 2:
+                raise InputError(
+                    f"{sources[0].name}: a step of {step} leaves only one key; give a smaller one"
+                )
             keys, last = [(0, number) for number in numbers], sources[0].frames[-1]
         else:
             keys = [(index, 1) for index in range(len(sources))]
@@ -112,8 +116,8 @@ def _keys_of(clip: Footage, step: int | None, keep_ones: bool, progress: Progres
 
 def _numbers_of(stills: Sequence[Footage]) -> list[int]:
     """Return the frames, from 1, that the stills' names give; if they give none in order, 1, 2, 3."""
-    found = [re.search(r"(\d+)\D*$", Path(still.name).stem) for still in stills]
-    numbers = [int(match[1]) if match else -1 for match in found]
+    found = [NUMBERED.fullmatch(Path(still.name).stem) for still in stills]
+    numbers = [int(match[2]) if match and len(match[2]) <= MOST_DIGITS else -1 for match in found]
     if min(numbers) < 0 or (np.diff(numbers) < 1).any():
         numbers = list(range(len(stills)))
     return [number - numbers[0] + 1 for number in numbers]

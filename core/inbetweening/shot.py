@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
+from ..footage.colour import converted
 from ..pipeline import map_ahead
 from ..points import Tracks
 from .keys import Key
@@ -106,8 +107,9 @@ class Shot:
     def _span(self, index: int, a: Key, b: Key | None) -> _Span:
         if b is None or np.array_equal(a.pixels, b.pixels):
             return _Span(a)
-        guides = self._guides(index)
-        motion = match_keys(a, b, guides, self.look)
+        if a.pixels.shape != b.pixels.shape:  # in a sequence, only some files may have alpha
+            a, b = (Key(converted(key.pixels, key.pixels.dtype, 4)) for key in (a, b))
+        motion = match_keys(a, b, self._guides(index), self.look)
         if self.find_cuts and not self._vouched(index) and is_cut(a, b, motion):
             return _Span(a, cut=True)
         if self.spacing.curved:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,6 +13,7 @@ from ..errors import InputError
 from ..files.output import StrPath, check_outputs
 from ..files.point_files import read_points_on
 from ..footage.writing import DEFAULT_FPS, check_fps, output_files, write_frames
+from ..geometry.procrustes import radius_of
 from ..inbetweening import Reel, Shot, Spacing
 from ..points import Tracks
 from ..progress import Progress, counted, silent
@@ -19,6 +21,8 @@ from . import Report
 
 SURE = 0.5
 """The confidence from which a computed point guides."""
+CROWD, ONE_SPOT = 3, 1.0
+"""So many guides within this radius in pixels are a mistake. Two may meet, as lips do."""
 
 
 def inbetween(
@@ -56,12 +60,10 @@ def inbetween(
     files = output_files(output, numbers)
     check_outputs(files, [*(file for source in sources for file in source.files), *points, placer])
     shot.points = _guides(reel, given, placer, progress)
-    if (
-        points
-        and points_needed
-        and not (shot.points and (shot.points.visible[1:] & shot.points.visible[:-1]).any())
-    ):
-        raise InputError(f"{points[0]}: no point is given on two keys in a row; points pair up by name")
+    if points and shot.points:
+        # The add-on's own file of points has a name that would tell the user nothing.
+        names = [source.name for source in sources] if Path(points[0]).suffix == ".npz" else points
+        _check_guides(shot.points, reel, names, needed=points_needed)
     fps = fps or reel.fps or DEFAULT_FPS
     # One thread of linear algebra gives the same sums on any machine, and leaves the cores to the frames.
     with threadpool_limits(1), closing(shot.frames(numbers)) as pictures:
@@ -81,6 +83,21 @@ def inbetween(
         "files": [str(file) for file in files],
         "message": message,
     }
+
+
+def _check_guides(guides: Tracks, reel: Reel, files: Sequence[StrPath], *, needed: bool) -> None:
+    joining = guides.visible[1:] & guides.visible[:-1]
+    if needed and not joining.any():
+        raise InputError(f"{files[0]}: no point is given on two keys in a row; points pair up by name")
+    for row in np.flatnonzero(joining.sum(axis=1) >= CROWD):
+        for key in (row, row + 1):
+            if radius_of(guides.xy[key, joining[row]]) < ONE_SPOT:
+                source, frame = reel.keys[key]
+                where = f"frame {frame}" if len(reel.sources) == 1 else reel.sources[source].name
+                raise InputError(
+                    f"{files[source % len(files)]}: the points all lie on one spot on {where}; "
+                    "spread them over the subject, in pixels"
+                )
 
 
 def _given_points(files: Sequence[StrPath], sources: Sequence[footage.Footage]) -> list[Tracks]:

@@ -44,6 +44,18 @@ def test_gaps_in_the_numbers_are_filled(run, save, pan, tmp_path):
         assert all(close(picture, pan(3 * number)) for number, picture in enumerate(made, 11))
 
 
+def test_dates_in_names_are_no_frame_numbers(run, save, pan):
+    report, _ = run(save("20240131.png", pan(0)), save("20240201.png", pan(6)))
+    assert report["keys"] == [1, 3]
+
+
+def test_only_some_files_of_a_sequence_have_alpha(run, save, pan, tmp_path):
+    for i in range(3):
+        save(f"clip/{i}.png", np.dstack([pan(6 * i), np.full((120, 160, i % 2), 255, np.uint8)]))
+    _, made = run(tmp_path / "clip", "--between", 1)
+    assert [close(picture[..., :3], pan(3 * i)) for i, picture in enumerate(made)] == [True] * 5
+
+
 def test_the_holds_of_a_compressed_clip_are_found(run, pan, tmp_path):
     shown = [0, 0, 2, 2, 4, 4, 4, 7, 7, 7, 10, 10]
     write_frames(tmp_path / "twos.mp4", [pan(3 * i) for i in shown], fps=30)
@@ -123,6 +135,9 @@ def test_points_guide(run, save, texture, tmp_path):
         (["a1.png", "a2.png", "--spacing", "0.2,9"], "shares of the way"),
         (["a1.png", "a2.png", "--frames", "2-9"], "frames 1 to 3"),
         (["a1.png", "a2.png", "--points", "one.csv"], "one.csv: no point is given on two keys"),
+        (["a1.png", "a2.png", "--points", "spot.csv"], "spot.csv: the points all lie on one spot on a2.png"),
+        (["a#.png", "--points", "spot.csv"], "spot.csv: the points all lie on one spot on frame 2"),
+        (["a#.png", "--step", "2", "--between", "1"], "a step of 2 leaves only one key"),
         (["a1.png", "a2.png", "-o", "a#.png"], "already uses that file"),
         (["a1.png", "a2.png", "-o", "out.gif"], "give a movie"),
     ],
@@ -133,7 +148,9 @@ def test_bad_input_gets_one_message_and_writes_nothing(
     for name, picture in (("a1.png", pan(0)), ("a2.png", pan(5)), ("small.png", pan(0)[:, :80])):
         save(name, picture)
     (tmp_path / "one.csv").write_text("frame,point,x,y\n1,nose,20,20\n")
+    rows = "".join(f"1,p{i},{20 * i},{9 * i * i}\n2,p{i},0.{i},0.5\n" for i in range(3))
+    (tmp_path / "spot.csv").write_text(f"frame,point,x,y\n{rows}")
     monkeypatch.chdir(tmp_path)
     assert main(["inbetween", "-o", "out/##.png", *arguments]) == 1
     assert message in capsys.readouterr().err
-    assert len(list(tmp_path.iterdir())) == 4
+    assert len(list(tmp_path.iterdir())) == 5

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from demo_scenes.drawings import PIXEL, Line, as_strokes, face, figure, key_poses, redrawn
+from eigenrig.core.errors import InputError
 from eigenrig.core.inbetweening import Spacing
 from eigenrig.core.inbetweening.strokes import Drawing, Tween, inbetweens
 
@@ -70,6 +71,17 @@ def test_a_lone_stroke_follows_its_neighbours_and_fades():
 def test_paths_curve_through_three_keys():
     keys = [Drawing.of([line(z, z + 0.3)]) for z in (0, 1 + 1j, 2)]
     assert between(*keys)[1].points["position"][0] == pytest.approx([0.5, 0, 0.75], abs=0.01)
+
+
+def test_a_lone_stroke_takes_no_attribute_from_a_stranger():
+    square = np.r_[line(0, 1), line(1 + 1j, 1j)]
+    made = between(Drawing.of([square, line(3j, 1 + 3j)]), Drawing.of([square + 0.1], [True]))[1]
+    assert not made.column("cyclic")[1]
+
+
+def test_a_point_with_no_position_is_refused_with_its_frame():
+    with pytest.raises(InputError, match="frame 2: it has a point with no finite position"):
+        between(Drawing.of([line(0, 1)]), Drawing.of([line(0, np.nan)]))
 
 
 def test_equal_and_empty_keys_hold():

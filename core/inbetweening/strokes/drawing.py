@@ -9,6 +9,10 @@ SEGMENT_POINTS = 12
 """Points that stand for one segment of a smooth curve, as Blender draws it."""
 CATMULL_ROM, POLY, BEZIER, NURBS = range(4)
 """Blender's curve types."""
+UNSET = {"radius": 0.01, "resolution": SEGMENT_POINTS} | dict.fromkeys(
+    ("opacity", "fill_opacity", "aspect_ratio", "u_scale", "uv_scale"), 1
+)
+"""What Blender draws for an attribute that a drawing lacks, where that is not 0."""
 
 
 @dataclass(frozen=True)

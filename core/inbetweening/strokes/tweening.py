@@ -7,12 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, about
 from ...progress import Progress, counted, silent
 from ..fields import neighbours
 from ..paths import Neighbour, Web, bend_weights, turning
 from ..spacing import Spacing
-from .drawing import Drawing, mix
+from .drawing import UNSET, Drawing, mix
 from .shapes import Plane, Shapes
 
 MAX_STROKES = 10_000
@@ -46,11 +46,8 @@ class Tween:
         from .aligning import alignments
         from .pairing import pair_strokes
 
-        for drawing in (a, b):
-            if len(drawing) > MAX_STROKES or not np.isfinite(drawing.points["position"]).all():
-                raise InputError(
-                    f"A drawing may have up to {MAX_STROKES} strokes, with every point at a finite place"
-                )
+        _check(a)
+        _check(b)
         self._plane = plane or Plane.of([a, b])
         self._shapes = first, second = [Shapes(drawing.polygonal(), self._plane) for drawing in (a, b)]
         pairing = pair_strokes(first, second)
@@ -177,9 +174,8 @@ class Tween:
         first, second = _completed(own, present)
         strokes = {name: mix(first[name], second[name], blend) for name in first}
         loops = [side.closed[index] for side, index in zip(self._shapes, self._index)]
-        strokes["cyclic"] = np.where(
-            present.all(axis=0), loops[0] & loops[1], strokes.get("cyclic", np.zeros((1, 1)))[:, 0] > 0
-        )[:, None]
+        lone_loop = strokes.get("cyclic", np.zeros((1, 1)))[:, 0] > 0
+        strokes["cyclic"] = np.where(present.all(axis=0), loops[0] & loops[1], lone_loop)[:, None]
         presence = (np.array([1 - blend, blend]) @ present).astype(np.float32)[:, None]
         for name, values, fade in zip(FADING, (points, strokes), (presence[self._owner], presence)):
             values[name] = values.get(name, 1) * fade
@@ -200,9 +196,25 @@ class Tween:
         return np.argsort(ranks, kind="stable")
 
 
+def _check(drawing: Drawing) -> None:
+    if len(drawing) > MAX_STROKES:
+        raise InputError(
+            f"it has {len(drawing):,} strokes, past the limit of {MAX_STROKES:,}; split the layer"
+        )
+    if not np.isfinite(drawing.points["position"]).all():
+        raise InputError("it has a point with no finite position; delete that stroke")
+
+
 def _completed(ends: list[dict[str, np.ndarray]], present: np.ndarray) -> list[dict[str, np.ndarray]]:
-    """Return both keys' attributes, where what one key lacks is taken from the other."""
-    both = [ends[1] | ends[0], ends[0] | ends[1]]
+    """Return both keys' attributes, where what one key lacks is taken from the other.
+
+    A stroke that neither gives an attribute for has Blender's default: 0, but for `UNSET`.
+    """
+    given = [
+        {name: np.where(has[:, None], v, v.dtype.type(UNSET.get(name, 0))) for name, v in end.items()}
+        for end, has in zip(ends, present)
+    ]
+    both = [given[1] | given[0], given[0] | given[1]]
     return [
         {name: np.where(present[end, :, None], v, both[1 - end][name]) for name, v in both[end].items()}
         for end in (0, 1)
@@ -225,6 +237,9 @@ def inbetweens(
     wanted = [i for i in moving if any(inside[max(i - spacing.curved, 0) : i + spacing.curved + 1])]
     if not wanted:
         return
+    for number in numbers:
+        with about(f"The drawing on frame {number}"):
+            _check(keys[number])
     plane, durations = Plane.of(list(keys.values())), np.diff(numbers)
     tweens = {
         i: Tween(keys[numbers[i]], keys[numbers[i + 1]], plane)
