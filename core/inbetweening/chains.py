@@ -9,9 +9,10 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
+from scipy.sparse.csgraph import breadth_first_order, dijkstra, minimum_spanning_tree
 
 from ..geometry.spline import squared_distances
+from .fields import neighbours
 from .matches import Matches
 from .outlines import Moves, Outline
 from .scenery import island_costs, staying, with_scenery
@@ -33,19 +34,35 @@ STAYING = 1.0
 CLAIMED = 0.4
 """What a node pays for a place that the other direction has given to something else."""
 GUIDING = 3.0
+"""What a node beside a guide pays for not going with it."""
+LED_BREAK, LED_REACH = 12.0, 30.0
+"""What is added to `BREAK` on a guide's lines, so that a foot takes its leg along; and over so many links."""
 ROUNDS = 2
+"""Of both directions."""
 
 
 def match_outlines(a: Outline, b: Outline, guides: Matches) -> tuple[Moves, Moves]:
     """Return the moves from A to B and back. A node is found only if the two agree."""
-    still = staying(a, b), staying(b, a)
+    led = _led(a, guides), _led(b, guides.reversed())
+    still = staying(a, b) & (led[0] < 0.5), staying(b, a) & (led[1] < 0.5)
     costs = _costs(a, b, guides, still[0]), _costs(b, a, guides.reversed(), still[1])
     forth = back = None
     for _ in range(ROUNDS):
-        forth = _best_moves(a, b, costs[0], forth, back)
-        back = _best_moves(b, a, costs[1], back, forth)
+        forth = _best_moves(a, b, costs[0], led[0], forth, back)
+        back = _best_moves(b, a, costs[1], led[1], back, forth)
     assert forth and back
     return with_scenery(a, _agreed(forth, back), still[0]), with_scenery(b, _agreed(back, forth), still[1])
+
+
+def _led(a: Outline, guides: Matches) -> np.ndarray:
+    """Return how near each node is, along the lines, to a guide that moves: from 0 to 1."""
+    moving = guides.a[np.abs(guides.b - guides.a) > a.spacing]
+    if not len(moving):
+        return np.zeros(len(a.nodes))
+    starts = neighbours(a.nodes.places, moving, 1)[1][:, 0]
+    # Squared, so that the way across a gap is far longer than that along a line.
+    along = dijkstra(a.graph((a.lengths / a.spacing) ** 2), False, starts, min_only=True)
+    return np.exp(-((along / LED_REACH) ** 2))
 
 
 def _agreed(moves: Moves, other: Moves) -> Moves:
@@ -58,20 +75,29 @@ def _costs(a: Outline, b: Outline, guides: Matches, still: np.ndarray) -> np.nda
     """Return what each node of A pays for each target of B, whatever its neighbours do."""
     looks = zip(LOOKS, a.edges.described(a.nodes, a.spacing), b.edges.described(b.targets, b.spacing))
     costs = sum(most * (1 - 1 / (1 + squared_distances(first, second))) for most, first, second in looks)
-    expected, turn = a.nodes.places, 1 + 0j
-    if len(guides):
-        turn = np.exp(1j * np.angle(guides.similarity()[0])) if len(guides) > 1 else turn
-        apart = np.abs(expected[:, None] - guides.a)
-        nearest = apart.argmin(axis=1)
-        expected = guides.b[nearest] + turn * (expected - guides.a[nearest])
-        # A guide says how far from it a point will be, but not in which direction.
-        off = np.abs(np.abs(b.targets.places - guides.b[nearest, None]) - apart.min(axis=1, keepdims=True))
-        near = np.exp(-((apart.min(axis=1, keepdims=True) / (2.5 * a.spacing)) ** 2))
-        costs += GUIDING * near * (np.minimum(off / (3 * a.spacing), 1) - 0.5)
-    costs += TRAVEL * np.abs(b.targets.places - expected[:, None]) / math.hypot(*a.edges.shape)
-    costs += TURN * np.abs(b.targets.normals - turn * a.nodes.normals[:, None]) ** 2
+    costs += _guided(a, b, guides) if len(guides) else _moving(a, b, a.nodes.places, 1)
     costs[still, b.targets.nearest(a.nodes.places, a.nodes.normals)[1][still, 0]] -= STAYING
     return costs.astype(np.float32)
+
+
+def _moving(a: Outline, b: Outline, expected: np.ndarray, turn: complex) -> np.ndarray:
+    """Return what each node pays for each target's departure from its expected place and turn."""
+    travel = np.abs(b.targets.places - expected[:, None]) / math.hypot(*a.edges.shape)
+    return TRAVEL * travel + TURN * np.abs(b.targets.normals - turn * a.nodes.normals[:, None]) ** 2
+
+
+def _guided(a: Outline, b: Outline, guides: Matches) -> np.ndarray:
+    """Return what each node pays for each target, if it goes with the guide that is nearest to it."""
+    apart = np.abs(a.nodes.places[:, None] - guides.a)
+    own, distance = guides.take(apart.argmin(axis=1)), apart.min(axis=1, keepdims=True)
+    # Guides that change places may have turned with the whole drawing, or passed each other, as feet do.
+    turns = (1, np.exp(1j * np.angle(guides.similarity()[0])))
+    costs = np.minimum(*(_moving(a, b, own.b + turn * (a.nodes.places - own.a), turn) for turn in turns))
+    # A guide says how far from it a point will be, but not in which direction.
+    off = np.abs(np.abs(b.targets.places - own.b[:, None]) - distance)
+    near = np.exp(-((distance / (2.5 * a.spacing)) ** 2))
+    costs += GUIDING * near * (np.minimum(off / (3 * a.spacing), 1) - 0.5)
+    return costs
 
 
 def _tree(a: Outline, earlier: Moves | None) -> tuple[np.ndarray, np.ndarray]:
@@ -85,7 +111,7 @@ def _tree(a: Outline, earlier: Moves | None) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _best_moves(
-    a: Outline, b: Outline, costs: np.ndarray, earlier: Moves | None, other: Moves | None
+    a: Outline, b: Outline, costs: np.ndarray, led: np.ndarray, earlier: Moves | None, other: Moves | None
 ) -> Moves:
     nodes, count = a.nodes, len(b.targets)
     places, normals = b.targets.places.astype(np.complex64), b.targets.normals.astype(np.complex64)
@@ -108,11 +134,8 @@ def _best_moves(
         paid = own.take(choices) + _squared(miss) * (0.5 / (0.15 * a.spacing + STRETCH * abs(span)) ** 2)
         paid += _squared(twist) * (0.5 / BEND**2)
         best, anywhere = paid.argmin(axis=0), int(own.argmin())
-        tearing = (
-            BREAK
-            * min(1.0, 0.3 + 1.2 * a.spacing / (abs(span) + 1e-6))
-            * (1 - CORNERED * min(abs(bend**2 - 1) / 2, 1))
-        )
+        shortness, corner = min(1.0, 0.3 + 1.2 * a.spacing / (abs(span) + 1e-6)), min(abs(bend**2 - 1) / 2, 1)
+        tearing = (BREAK + LED_BREAK * float(led[child])) * shortness * (1 - CORNERED * corner)
         # The last state is "hidden"; a line that goes behind something pays half a tear at each end.
         loose = min((own[anywhere] + tearing, anywhere), (own[count] + tearing / 2, count))
         linked, chosen = paid[best, every], choices[best, every]

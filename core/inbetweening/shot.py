@@ -23,6 +23,8 @@ MOST_MATCHERS = 4
 """Pairs of keys that are matched at a time, which bounds the memory."""
 MOST_GUIDES = 2000
 """Each guide is compared with every match, which bounds the memory too."""
+STRIDE = 20.0
+"""Pixels that a guide must move for two equal keys not to hold: far more than a hand misses by."""
 
 
 @dataclass(frozen=True)
@@ -105,11 +107,15 @@ class Shot:
         return map_ahead(lambda span: (span[0], self._span(*span)), ends(), workers)
 
     def _span(self, index: int, a: Key, b: Key | None) -> _Span:
-        if b is None or np.array_equal(a.pixels, b.pixels):
+        if b is None:
+            return _Span(a)
+        # The two strides of a walk may be the same drawing, with the feet exchanged.
+        guides = self._guides(index)
+        if np.array_equal(a.pixels, b.pixels) and np.abs(guides.b - guides.a).max(initial=0) < STRIDE:
             return _Span(a)
         if a.pixels.shape != b.pixels.shape:  # in a sequence, only some files may have alpha
             a, b = (Key(converted(key.pixels, key.pixels.dtype, 4)) for key in (a, b))
-        motion = match_keys(a, b, self._guides(index), self.look)
+        motion = match_keys(a, b, guides, self.look)
         if self.find_cuts and not self._vouched(index) and is_cut(a, b, motion):
             return _Span(a, cut=True)
         if self.spacing.curved:

@@ -7,7 +7,9 @@ from demo_scenes.drawings import Line, draw, figure, key_poses
 from eigenrig.core.footage import Pictures
 from eigenrig.core.inbetweening import Key, Matches, Reel, Shot, Spacing, match_keys
 from eigenrig.core.inbetweening.drawings import DrawingMotion
+from eigenrig.core.inbetweening.fields import as_xy
 from eigenrig.core.inbetweening.photos import PhotoMotion
+from eigenrig.core.points import Tracks
 
 
 def frames(keys, between=1, **spacing):
@@ -98,6 +100,21 @@ def test_a_figure_has_one_crisp_line(style):
     assert line_distance(made, truth) < 0.5 < line_distance(keys[0], truth) / 4
     solid = [np.count_nonzero(picture.max(axis=2) < 70) for picture in (made, truth)]
     assert solid[0] / solid[1] == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize("lean", [0, 0.15])
+def test_guides_on_the_feet_make_the_legs_cross(lean):
+    def walker(t):
+        hip, swing = 320 + 250j, 0.45 * (1 - 2 * t)
+        feet = hip + 175j * np.exp(1j * np.array([swing, -swing - lean]))
+        body = Line(np.array([hip, 320 + 130j, 220 + 180j]))
+        return draw([body, *(Line(np.array([hip, foot, foot + 25])) for foot in feet)]), feet
+
+    (a, first), (b, last) = walker(0), walker(1)
+    b = b if lean else a
+    feet = Tracks.from_keys(["left", "right"], [1, 2], as_xy(np.array([first, last])))
+    _, made, _ = Shot(Reel.of([Pictures([a]), Pictures([b])], between=1), points=feet).frames()
+    assert line_distance(made, walker(0.5)[0]) < 0.5
 
 
 def test_a_drawn_part_hides_the_line_behind_it():
