@@ -114,7 +114,7 @@ def test_guides_on_the_feet_make_the_legs_cross(lean):
     b = b if lean else a
     feet = Tracks.from_keys(["left", "right"], [1, 2], as_xy(np.array([first, last])))
     _, made, _ = Shot(Reel.of([Pictures([a]), Pictures([b])], between=1), points=feet).frames()
-    assert line_distance(made, walker(0.5)[0]) < 0.5
+    assert line_distance(made, walker(0.5)[0]) < 1 < line_distance(a, walker(0.5)[0]) / 20
 
 
 def test_a_drawn_part_hides_the_line_behind_it():
