@@ -4,6 +4,7 @@ import numpy as np
 
 from ..geometry.spline import squared_distances
 from ..points import Tracks
+from ..review import APART
 from .shapes import shape_changes
 
 MAX_FRAMES = 1500
@@ -18,6 +19,7 @@ def suggest_frames(tracks: Tracks, count: int = 1) -> list[int]:
     """Return up to `count` frames whose marking would help most, the best first.
 
     That is a doubtful frame which stands for many other doubtful ones, and is unlike those marked already.
+    Frames next to a chosen one come only when no others are left.
     """
     marked = tracks.keyed.any(axis=1)
     rows = np.flatnonzero(tracks.visible.any(axis=1) | marked)
@@ -31,9 +33,12 @@ def suggest_frames(tracks: Tracks, count: int = 1) -> list[int]:
     need *= 1 - helps[marked[rows]].max(axis=0, initial=0) / 2
     need[marked[rows]] = 0
     chosen: list[int] = []
+    frames, apart = tracks.frames[rows], np.ones(len(rows), bool)
     while len(chosen) < count and need.any():
-        best = (helps @ need * need).argmax()
-        chosen.append(int(tracks.frames[rows[best]]))
+        # A doubtful frame's shape is erratic, so its neighbour may seem unlike it, yet shows the same.
+        best = (helps @ need * need * (apart if need[apart].any() else 1)).argmax()
+        chosen.append(int(frames[best]))
+        apart &= np.abs(frames - frames[best]) >= APART
         need *= 1 - helps[best]
         need[best] = 0
     return chosen

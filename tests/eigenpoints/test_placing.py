@@ -151,6 +151,17 @@ def test_a_long_doubtful_stretch_is_suggested_before_a_lone_frame(head):
     assert suggest_frames(replace(tracks, keyed=~tracks.keyed)) == []
 
 
+def test_suggested_frames_are_not_neighbours_while_others_are_left(head):
+    xy, confidence = head[1].xy.copy(), np.full((72, 45), 0.9)
+    confidence[30:34] = 0.2
+    xy[30:34] += np.random.default_rng(0).normal(0, 15, (4, 45, 2))
+    tracks = replace(head[1], xy=xy, confidence=confidence, keyed=np.zeros((72, 45), bool))
+    frames = suggest_frames(tracks, 4)
+    assert 31 <= frames[0] <= 34
+    assert np.diff(sorted(frames)).min() >= 5
+    assert sorted(suggest_frames(tracks.take(slice(30, 34)), 9)) == [31, 32, 33, 34]
+
+
 def test_a_cat_is_learned_from_one_frame(data, takes):
     footage = open_footage(data / "other" / "cat.mp4")
     marks = read_points(takes.parents[1] / "benchmarks" / "eigenpoints_marks" / "cat.csv")
