@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from .. import core
 from ..core.errors import InputError
 from ..core.files.output import remove_unfinished
@@ -28,8 +30,13 @@ class Worker:
         self.folder = Path(self._scratch.name)
         self._process: subprocess.Popen[bytes] | None = None
         self.stage, self.fraction = "Starting", 0.0
-        self.seconds_left: float | None = None
         self._stage_start = (time.monotonic(), 0.0)
+        self._stage_end: float | None = None
+
+    @property
+    def seconds_left(self) -> float | None:
+        """Counts down from the estimate that the stage's last step gave."""
+        return None if self._stage_end is None else max(self._stage_end - time.monotonic(), 0)
 
     def start(self, job: str, arguments: dict[str, Any]) -> None:
         request = json.dumps({"job": job, "arguments": arguments}, default=os.fspath)
@@ -39,7 +46,7 @@ class Worker:
         with (self.folder / "log.txt").open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-s", "-P", "-m", "core", str(self.folder)],
-                env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)},
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(paths), **_bytecode_cache()},
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
@@ -50,11 +57,13 @@ class Worker:
         """Update the progress, and return whether the job has ended."""
         with suppress(OSError, ValueError):  # not there yet, or being written
             stage, done, total = json.loads((self.folder / "progress.json").read_text("utf-8"))
-            now, self.fraction = time.monotonic(), done / max(total, 1)
-            if stage != self.stage:
-                self.stage, self._stage_start = stage, (now, self.fraction)
-            elapsed, gained = now - self._stage_start[0], self.fraction - self._stage_start[1]
-            self.seconds_left = elapsed * (1 - self.fraction) / gained if gained > 0 and elapsed > 1 else None
+            now, fraction = time.monotonic(), done / max(total, 1)
+            began, first = self._stage_start
+            if stage != self.stage or fraction < self.fraction:
+                self._stage_start, self._stage_end = (now, fraction), None
+            elif fraction > self.fraction and now - began > 1:
+                self._stage_end = now + (now - began) * (1 - fraction) / (fraction - first)
+            self.stage, self.fraction = stage, fraction
         return self._process is not None and self._process.poll() is not None
 
     def result(self) -> Report:
@@ -86,3 +95,18 @@ class Worker:
                 self._process.wait()
         remove_unfinished(self.folder / "journal.txt")
         self._scratch.cleanup()
+
+
+def _bytecode_cache() -> dict[str, str]:
+    """Return the variables that keep compiled modules in the extension's own user folder.
+
+    Blender's folder, with numpy in it, is often read-only, and compiling triples the time that a job
+    takes to start. Blender removes this folder with the extension.
+    """
+    package = __name__.removesuffix(".addon.worker")
+    if not package.startswith("bl_ext."):
+        return {}
+    folder = bpy.utils.extension_path_user(package, path="bytecode", create=True)
+    # Each module's whole path is repeated in there, which on a Windows drive passes 260 characters.
+    unlimited = "\\\\?\\" if folder[1:2] == ":" else ""
+    return {"PYTHONPYCACHEPREFIX": unlimited + folder, "PYTHONDONTWRITEBYTECODE": ""}

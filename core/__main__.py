@@ -57,6 +57,7 @@ def work(folder: Path) -> None:
             due = time.monotonic() + PROGRESS_INTERVAL
             (folder / "progress.json").write_text(json.dumps([stage, done, total]), "utf-8")
 
+    jobs.start_process(request["job"])
     result: dict[str, object]
     try:
         result = {"report": jobs.run(request["job"], request["arguments"], progress)}

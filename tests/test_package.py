@@ -116,6 +116,7 @@ def test_zip_tracks_a_take_in_a_clean_blender(extension, tmp_path):
     profile.mkdir()
     script = (python, "-c", INSTALL_AND_TRACK, extension)
     run(*script, cwd=tmp_path, BLENDER_USER_RESOURCES=str(profile))
+    compiled = {path.parent.name for path in profile.glob("extensions/.user/*/eigenrig/bytecode/**/*.pyc")}
     shutil.rmtree(profile)
 
     report = json.loads((tmp_path / "report.json").read_text())
@@ -124,6 +125,7 @@ def test_zip_tracks_a_take_in_a_clean_blender(extension, tmp_path):
     assert report["warnings"] == []
     assert Path(report["footage"]).is_relative_to(profile / "datafiles")
     assert report["result"] == ["FINISHED"]
+    assert {"numpy", "av", "tracking"} <= compiled
     assert sum(count > 60 for count in report["markers"]) >= 10
 
 

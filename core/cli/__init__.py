@@ -46,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A scheduler's request to stop cleans up as Ctrl+C does.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        if argv is None:
+            jobs.start_process(job)
         with ConsoleProgress(sys.stderr if as_json else sys.stdout) as progress:
             report = jobs.run(job, arguments, progress)
     except (InputError, OSError, MemoryError) as error:

@@ -1,10 +1,12 @@
 """What the user and the system can do to a job while it runs in the background."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -154,6 +156,19 @@ def test_a_worker_killed_while_writing_leaves_no_files(takes, tmp_path):
     finally:
         worker.close()
     assert not (tmp_path / "new").exists()
+
+
+def test_time_left_counts_down_between_steps_and_starts_anew_with_a_stage(monkeypatch):
+    def left(at, *progress):
+        monkeypatch.setattr(time, "monotonic", lambda: at)
+        (worker.folder / "progress.json").write_text(json.dumps(progress))
+        worker.poll()
+        return worker.seconds_left
+
+    with closing(Worker()) as worker:
+        assert left(0, "Matching", 0, 4) is None
+        assert [left(at, "Matching", 1, 4) for at in (10, 15, 50)] == [30, 25, 0]
+        assert left(51, "Matching", 0, 4) is None
 
 
 HOST = """
