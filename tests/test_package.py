@@ -1,7 +1,9 @@
 """The extension zip and the wheel, as users get them. Building them needs pip's package index."""
 
+import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,7 +12,7 @@ import tomllib
 import venv
 import zipfile
 from importlib import metadata
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import bpy
 import pytest
@@ -103,6 +105,23 @@ def test_zip_holds_the_source_and_the_pinned_wheels(extension):
     held = ["==".join(Path(wheel).name.split("-")[:2]).replace("_", "-") for wheel in wheels]
     assert sorted(held) == sorted(pin for pin in pins if pin.split("==")[0] in BUNDLED)
     assert extension.name == f"eigenrig-{manifest['version']}-{manifest['platforms'][0]}.zip"
+
+
+def test_every_library_in_a_wheel_is_listed_and_its_text_is_there(extension):
+    with zipfile.ZipFile(extension) as archive:
+        names, listing = archive.namelist(), archive.read("THIRD_PARTY.md").decode()
+        wheels = [zipfile.ZipFile(io.BytesIO(archive.read(name))) for name in names if name.endswith(".whl")]
+    listed = re.findall(r"`([^`]+)`", listing)
+    files = [PurePosixPath(name) for wheel in wheels for name in wheel.namelist()]
+    libraries = [f.name.removeprefix("lib") for f in files if f.parent.name.endswith((".libs", ".dylibs"))]
+    assert libraries
+    for library in libraries:
+        assert any(re.match(rf"{re.escape(name)}[-._\d]", library) for name in listed), library
+    texts = {f"licenses/{path.name}" for path in (ROOT / "licenses").iterdir()}
+    assert texts == {f"licenses/{name}" for name in listed if re.fullmatch(r"[a-z\d-]+\.txt", name)}
+    assert texts <= set(names)
+    for wheel in (name for name in names if name.endswith(".whl")):
+        assert f"` {wheel.split('-')[1]} |" in listing, wheel
 
 
 def test_blender_validates_the_zip(extension, tmp_path):

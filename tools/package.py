@@ -68,6 +68,7 @@ def download_wheels(target: str, pythons: Sequence[str], folder: Path) -> list[P
 
 def source_files() -> Iterator[Path]:
     yield from (ROOT / "__init__.py", ROOT / "LICENSE", ROOT / "THIRD_PARTY.md")
+    yield from sorted((ROOT / "licenses").glob("*.txt"))
     yield from sorted((ROOT / "demo_scenes" / "takes").glob("*.mp4"))
     yield from (ROOT / "demo_scenes" / name for name in ("__init__.py", "head.py", "materials.py"))
     for package in ("addon", "core", "demo_scenes/character"):
