@@ -14,6 +14,7 @@ import bpy
 _NAMES = (
     "job",
     "views",
+    "opening",
     "demo",
     "panel",
     "dots",

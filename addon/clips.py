@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import StringProperty
-from bpy.types import Context, MovieClip, Scene
+from bpy.types import Area, Context, MovieClip, Scene
 
 from ..core.errors import InputError
 from ..core.files.plate import Plate
@@ -26,16 +26,33 @@ def editor_clip(context: Context) -> MovieClip | None:
     return getattr(context.space_data, "clip", None)
 
 
+def clip_editors(context: Context) -> list[Area]:
+    """Return the window's Clip Editors that show a picture, and not a graph or a dope sheet."""
+    areas = context.screen.areas if context.screen else ()
+    return [area for area in areas if area.type == "CLIP_EDITOR" and area.spaces.active.view == "CLIP"]
+
+
+def shown_clips(context: Context) -> list[MovieClip]:
+    return [clip for area in clip_editors(context) if (clip := area.spaces.active.clip)]
+
+
+def current_clip(context: Context) -> MovieClip | None:
+    """Return the editor's clip; else the scene's, one that the window shows, or the only one."""
+    only = bpy.data.movieclips if len(bpy.data.movieclips) == 1 else ()
+    return (
+        editor_clip(context) or context.scene.active_clip or next(iter([*shown_clips(context), *only]), None)
+    )
+
+
 def find_clip(context: Context, name: str = "") -> MovieClip:
-    """Return the named clip; else the editor's, the scene's, or the only one."""
-    if name:
-        if name not in bpy.data.movieclips:
-            raise InputError(f"There is no movie clip named {name!r}")
-        return bpy.data.movieclips[name]
-    only = bpy.data.movieclips[0] if len(bpy.data.movieclips) == 1 else None
-    if clip := editor_clip(context) or context.scene.active_clip or only:
+    """Return the named clip, or else the current one."""
+    if clip := bpy.data.movieclips.get(name) if name else current_clip(context):
         return clip
-    raise InputError("Open a clip in the Clip Editor, or name one with clip=")
+    raise InputError(
+        f"There is no movie clip named {name!r}"
+        if name
+        else "Open a clip in the Clip Editor, or name one with clip="
+    )
 
 
 def check_editable(clip: MovieClip) -> None:

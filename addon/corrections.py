@@ -2,17 +2,16 @@
 
 import numpy as np
 from bpy.props import BoolProperty
-from bpy.types import Context, Event, MovieClip, MovieTrackingMarker, MovieTrackingTrack, Operator
+from bpy.types import Context, Event, MovieClip, MovieTrackingMarker, MovieTrackingTrack
 
 from ..core.errors import InputError
 from ..core.review import doubtful_frames, doubts
 from . import clips, markers, notes, views
+from .instant import InstantOperator
 
 
-class MarkerOperator(Operator):
-    """Acts at once on the tracks of a clip."""
-
-    bl_options = {"UNDO"}
+class MarkerOperator(InstantOperator):
+    """Acts on the tracks of a clip."""
 
     clip: clips.clip_property()
 
@@ -21,19 +20,6 @@ class MarkerOperator(Operator):
         clip = clips.editor_clip(context)
         cls.poll_message_set("Track the clip or place a marker first")
         return clip is None or bool(clip.tracking.objects.active.tracks)
-
-    def execute(self, context: Context) -> set[str]:
-        try:
-            self.act(context, clips.find_clip(context, self.clip))
-        except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        if context.area:
-            context.area.tag_redraw()
-        return {"FINISHED"}
-
-    def act(self, context: Context, clip: MovieClip) -> None:
-        raise NotImplementedError
 
 
 def _tracks_to_mark(clip: MovieClip) -> list[MovieTrackingTrack]:
@@ -50,8 +36,7 @@ def _marker_now(context: Context, clip: MovieClip, track: MovieTrackingTrack) ->
 
 
 class EIGENRIG_OT_mark_here(MarkerOperator):
-    """Say that the selected points are here on this frame: enable their markers, so that they can be
-    dragged, and keep them from now on"""
+    """Say that the selected points are right on this frame. Their markers are enabled, and never moved"""
 
     bl_idname = "eigenrig.mark_here"
     bl_label = "It Is Here"
@@ -64,7 +49,8 @@ class EIGENRIG_OT_mark_here(MarkerOperator):
     def description(cls, context: Context, properties: "EIGENRIG_OT_mark_here") -> str:
         return "Click where the active track's point is on this frame" if properties.pick else ""
 
-    def act(self, context: Context, clip: MovieClip) -> None:
+    def act(self, context: Context) -> None:
+        clip = clips.find_clip(context, self.clip)
         for track in _tracks_to_mark(clip):
             marker = _marker_now(context, clip, track)
             marker.mute, marker.is_keyed = False, True
@@ -108,7 +94,8 @@ class EIGENRIG_OT_mark_hidden(MarkerOperator):
     bl_idname = "eigenrig.mark_hidden"
     bl_label = "It Is Hidden"
 
-    def act(self, context: Context, clip: MovieClip) -> None:
+    def act(self, context: Context) -> None:
+        clip = clips.find_clip(context, self.clip)
         for track in _tracks_to_mark(clip):
             marker = _marker_now(context, clip, track)
             marker.mute, marker.is_keyed = True, False
@@ -122,24 +109,21 @@ class EIGENRIG_OT_next_doubtful(MarkerOperator):
 
     bl_idname = "eigenrig.next_doubtful"
     bl_label = "Next Doubtful Frame"
-    bl_options = set()
 
-    def act(self, context: Context, clip: MovieClip) -> None:
+    def act(self, context: Context) -> str:
+        clip = clips.find_clip(context, self.clip)
         shown = [track for track in clip.tracking.objects.active.tracks if not track.hide]
         tracks = markers.read_tracks(clip, shown)
         if not (frames := doubtful_frames(tracks)):
-            self.report({"INFO"}, "No frame is doubtful")
-            return
+            return "No frame is doubtful"
         now = clips.current_frame(clip, context.scene)
         frame = next((frame for frame in frames if frame > now), frames[0])
         worst = shown[int(doubts(tracks)[tracks.frames == frame].argmax())]
-        views.show_frame(context, clips.scene_frame(clip, frame))
+        views.go_to_frame(context, clip, frame)
         # Alone, since It Is Here and It Is Hidden act on the whole selection.
         markers.select_only(clip.tracking.objects.active, [worst])
         clip.tracking.tracks.active = worst
-        self.report(
-            {"INFO"}, f"Doubtful frame {frames.index(frame) + 1} of {len(frames)}: look at {worst.name}"
-        )
+        return f"Doubtful frame {frames.index(frame) + 1} of {len(frames)}: look at {worst.name}"
 
 
 CLASSES = (EIGENRIG_OT_mark_here, EIGENRIG_OT_mark_hidden, EIGENRIG_OT_next_doubtful)

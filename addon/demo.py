@@ -7,16 +7,15 @@ import bpy
 import numpy as np
 from bpy.types import Context, Mask, MovieClip, Operator
 
-from ..core.errors import InputError, describe
 from ..core.files.output import whole_file
 from . import stage, views
+from .instant import InstantOperator
+from .opening import time_new_scene
 from .outlines import MASK_CLIP
 
 TAKES = Path(__file__).parents[1] / "demo_scenes" / "takes"
 HEAD = np.array([(320, 95), (418, 225), (320, 362), (222, 225)])
 """Pixels: the top, right, bottom and left of the face on the first frame."""
-FACTORY_RANGE = (1, 250)
-"""A scene with this frame range has not been given one, so the demo may set its own."""
 CHARACTER_SCALE = 4.0
 """Makes the life-size head about as large as its puppet."""
 
@@ -47,29 +46,22 @@ def _load_take(name: str) -> MovieClip:
     return clip
 
 
-class EIGENRIG_OT_load_demo(Operator):
+class EIGENRIG_OT_load_demo(InstantOperator):
     """Open a demo take with its face outlined, and two more takes to place points on and to morph into"""
 
     bl_idname = "eigenrig.load_demo"
     bl_label = "Load Demo"
-    bl_options = {"UNDO"}
 
-    def execute(self, context: Context) -> set[str]:
-        try:
-            clip, _, other = (_load_take(name) for name in ("a1", "a2", "b1"))
-        except (InputError, OSError) as error:
-            self.report({"ERROR"}, describe(error))
-            return {"CANCELLED"}
+    def act(self, context: Context) -> None:
+        clip, _, other = (_load_take(name) for name in ("a1", "a2", "b1"))
         scene = context.scene
         scene.active_clip = scene.active_clip or clip
         scene.eigenrig_morph.target = scene.eigenrig_morph.target or other
-        if (scene.frame_start, scene.frame_end) == FACTORY_RANGE:
-            scene.frame_end = clip.frame_duration
+        time_new_scene(scene, clip)
         mask = next((m for m in bpy.data.masks if m.get(MASK_CLIP) == clip), None) or outline_head(clip)
         if views.in_view(context):
             views.show_clip(context, clip, fit=False).mask = mask
-        views.show_frame(context, clip.frame_start)
-        return {"FINISHED"}
+        views.go_to_frame(context, clip, 1)
 
 
 class EIGENRIG_OT_add_demo_character(Operator):
@@ -87,7 +79,7 @@ class EIGENRIG_OT_add_demo_character(Operator):
         context.scene.eigenrig_drive.rig = character.head
         stage.select_alone(context, character.head)
         if views.in_view(context):
-            views.show_scene(context, through_camera=False)
+            views.show_selection(context)
         return {"FINISHED"}
 
 

@@ -9,7 +9,7 @@ from bpy.types import Context, MovieClip, Scene
 from ..core.errors import InputError
 from ..core.files.point_files import read_points, write_points
 from ..core.jobs import Report
-from . import markers, store
+from . import dots, markers, store
 from .clips import (
     check_editable,
     clip_property,
@@ -17,16 +17,12 @@ from .clips import (
     editor_clip,
     find_clip,
     footage_frame,
-    scene_frame,
     source_of,
 )
 from .job import Handle, JobOperator
 from .outlines import find_outline
 from .placers import find_placer, has_placer, keep_placer, placer_property, unused_name
-from .views import show_frame
-
-MIN_TRACKS = 3
-TOO_FEW = f"Mark {MIN_TRACKS} or more points on a frame, then select them all, or none"
+from .views import go_to_frame
 
 
 class LearnOptions:
@@ -64,20 +60,15 @@ class EIGENRIG_OT_learn_points(LearnOptions, JobOperator):
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
-        return properties.bl_rna.properties["extend"].description if properties.extend else str(cls.__doc__)
+        return properties.bl_rna.properties["extend"].description if properties.extend else ""
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set(TOO_FEW)
-        clip = editor_clip(context)
-        enough = not clip or len(markers.selected_tracks(clip, else_all=True)) >= MIN_TRACKS
-        return enough and super().poll(context)
+        return markers.has_shape(cls, context) and super().poll(context)
 
     def prepare(self, context: Context, folder: Path) -> dict[str, Any]:
         clip, scene = find_clip(context, self.clip), context.scene
-        if len(tracks := markers.selected_tracks(clip, else_all=True)) < MIN_TRACKS:
-            raise InputError(f"{clip.name}: {TOO_FEW}")
-        write_points(folder / "keys.npz", markers.read_tracks(clip, tracks))
+        write_points(folder / "keys.npz", markers.read_tracks(clip, markers.shape_tracks(clip)))
         self._scene = Handle("scenes", scene)
         self._name = find_placer(scene).name if self.extend else _name_for(scene, clip)
         earlier = [store.extract_file(find_placer(scene), folder / "earlier.npz")] if self.extend else []
@@ -103,8 +94,7 @@ def _name_for(scene: Scene, clip: MovieClip) -> str:
 
 
 class EIGENRIG_OT_place_points(JobOperator):
-    """Find the subject on every frame and put the placer's points on it. Markers you placed stay put.
-    If there are several subjects, draw a mask or an annotation round the one that you mean"""
+    """Put the learned points on every frame; your own markers stay. Among several subjects, outline one"""
 
     bl_idname = "eigenrig.place_points"
     bl_label = "Place Points"
@@ -145,6 +135,7 @@ class EIGENRIG_OT_place_points(JobOperator):
         owner = clip.tracking.objects.get(self._owner) or clip.tracking.objects.active
         placed = markers.write_tracks(clip, owner, read_points(folder / "placed.npz"), before=self._before)
         markers.select_only(owner, placed)
+        dots.show(context)
 
 
 class EIGENRIG_OT_suggest_frame(JobOperator):
@@ -166,7 +157,7 @@ class EIGENRIG_OT_suggest_frame(JobOperator):
         clip = find_clip(context, self.clip)
         self._clip = Handle("movieclips", clip)
         tracks = markers.selected_tracks(clip)
-        if len(tracks) < MIN_TRACKS:  # one or two are left selected by correcting them
+        if len(tracks) < markers.MIN_SHAPE:  # one or two are left selected by correcting them
             tracks = list(clip.tracking.objects.active.tracks)
         if not tracks:
             raise InputError(f"{clip.name}: place the points on it first")
@@ -177,14 +168,6 @@ class EIGENRIG_OT_suggest_frame(JobOperator):
         if report["frames"]:
             frame = go_to_frame(context, self._clip.get(), report["frames"][0])
             report["message"] = f"Correct the markers on frame {frame}, then learn again"
-
-
-def go_to_frame(context: Context, clip: MovieClip, footage_frame: int) -> int:
-    """Move the playhead to a frame of a clip's footage, and return the scene's number for it."""
-    if editor_clip(context):
-        context.space_data.clip = clip
-    show_frame(context, scene_frame(clip, footage_frame))
-    return context.scene.frame_current
 
 
 CLASSES = (EIGENRIG_OT_learn_points, EIGENRIG_OT_place_points, EIGENRIG_OT_suggest_frame)

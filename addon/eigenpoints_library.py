@@ -9,9 +9,9 @@ from bpy.types import Context, Event, Operator
 
 from ..core.jobs import Report
 from . import store
-from .eigenpoints import go_to_frame
 from .job import Handle, JobOperator
 from .placers import active_placer, find_placer, has_placer, keep_placer, placer_property, unused_name
+from .views import go_to_frame
 
 
 class _PlacerJob(JobOperator):
@@ -83,6 +83,7 @@ class EIGENRIG_OT_show_example(Operator):
 
     bl_idname = "eigenrig.show_example"
     bl_label = "Show Example"
+    bl_options = {"UNDO"}
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -105,7 +106,10 @@ class EIGENRIG_OT_import_placer(JobOperator):
     job = "describe"
 
     filepath: StringProperty(
-        name="File", description="The placer to open", subtype="FILE_PATH", options={"SKIP_SAVE"}
+        name="File",
+        description="The placer to open",
+        subtype="FILE_PATH",
+        options={"SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"},
     )
     filter_glob: StringProperty(default="*.npz", options={"HIDDEN"})
 
@@ -115,6 +119,9 @@ class EIGENRIG_OT_import_placer(JobOperator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
+    def draw(self, context: Context) -> None:
+        pass
+
     def prepare(self, context: Context, folder: Path) -> dict[str, Any]:
         self._path = Path(bpy.path.abspath(self.filepath)).absolute()
         return {"placer": self._path}
@@ -123,7 +130,7 @@ class EIGENRIG_OT_import_placer(JobOperator):
         keep_placer(context.scene, unused_name(context.scene, self._path.stem), self._path, report)
 
 
-class EIGENRIG_OT_export_placer(store.Export, Operator):
+class EIGENRIG_OT_export_placer(store.Export):
     """Save the active placer as a file of plain arrays, for another .blend or the command line"""
 
     bl_idname = "eigenrig.export_placer"
@@ -135,8 +142,9 @@ class EIGENRIG_OT_export_placer(store.Export, Operator):
     def poll(cls, context: Context) -> bool:
         return has_placer(cls, context)
 
-    def owner(self, context: Context) -> Any:
-        return find_placer(context.scene, self.placer)
+    def source(self, context: Context) -> tuple[Any, str]:
+        placer = find_placer(context.scene, self.placer)
+        return placer, f"{Path(placer.name).stem} Placer"
 
 
 class EIGENRIG_OT_remove_placer(Operator):

@@ -6,7 +6,7 @@ from bpy.props import PointerProperty
 from bpy.types import Context, PropertyGroup, Scene, UILayout, UIList
 
 from .eigenpoints import LearnOptions
-from .panel import ClipPanel
+from .panel import ClipPanel, button, section
 from .placers import active_placer
 
 
@@ -47,28 +47,18 @@ class EIGENRIG_PT_eigenpoints(ClipPanel):
         layout, scene = self.layout, context.scene
         settings, placer = scene.eigenrig_points, active_placer(scene)
         column = layout.column(align=True)
-        _learn_button(column, settings, icon="OUTLINER_OB_LIGHT")
+        button(column, "learn_points", settings, icon="OUTLINER_OB_LIGHT")
         if placer:
-            _learn_button(column, settings, text="Add to Placer", icon="ADD").extend = True
+            button(column, "learn_points", settings, text="Add to Placer", icon="ADD").extend = True
         _draw_placers(layout, scene)
         column = layout.column(align=True)
         column.operator("eigenrig.place_points", icon="TRACKER")
         column.operator("eigenrig.suggest_frame", icon="VIEWZOOM")
         if placer:
             _draw_examples(layout, placer)
-        header, body = layout.panel("eigenrig_points_options", default_closed=True)
-        header.label(text="Options")
-        if body:
-            body.use_property_split, body.use_property_decorate = True, False
+        if body := section(layout, "points_options"):
             for name in LearnOptions.__annotations__:
                 body.prop(settings, name)
-
-
-def _learn_button(layout: UILayout, settings: Any, **look: str) -> Any:
-    button = layout.operator("eigenrig.learn_points", **look)
-    for name in LearnOptions.__annotations__:
-        setattr(button, name, getattr(settings, name))
-    return button
 
 
 def _draw_placers(layout: UILayout, scene: Scene) -> None:
@@ -83,9 +73,7 @@ def _draw_placers(layout: UILayout, scene: Scene) -> None:
 
 
 def _draw_examples(layout: UILayout, placer: Any) -> None:
-    header, body = layout.panel("eigenrig_points_examples", default_closed=True)
-    header.label(text=f"Examples ({len(placer.examples)})")
-    if not body:
+    if not (body := section(layout, "points_examples", f"Examples ({len(placer.examples)})")):
         return
     row = body.row()
     row.template_list("EIGENRIG_UL_examples", "", placer, "examples", placer, "example_index", rows=3)

@@ -7,21 +7,24 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, Menu, MovieClip, Operator, OperatorFileListElement
+from bpy.types import Context, Event, Menu, MovieClip, OperatorFileListElement
 
-from ..core.errors import InputError, describe
+from ..core.errors import InputError
 from ..core.files import landmarks
 from ..core.files.formats import FORMATS, format_for
 from ..core.files.plate import Plate
 from ..core.files.point_sets import is_many, read_together
 from ..core.jobs.convert import export
 from . import clips, markers
+from .instant import InstantOperator
+from .panel import section
+from .store import beside_blend
 
 PATTERNS = ";".join(sorted({"*.tsv", *(f"*{kind.suffix}" for kind in FORMATS.values())}))
 _FORMAT_NAMES = {name.upper().replace("-", "_"): name for name in FORMATS}
 
 
-class _PointFileOperator(Operator):
+class _PointFileOperator(InstantOperator):
     """Asks for a file, then reads or writes it for one clip."""
 
     def run(self, context: Context, clip: MovieClip, plate: Plate) -> str:
@@ -35,11 +38,8 @@ class _PointFileOperator(Operator):
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         # The File menu belongs to no editor, so look for the clip that is on show.
-        shown = (
-            clips.editor_clip(context),
-            *(getattr(a.spaces.active, "clip", None) for a in context.screen.areas),
-        )
-        clip = next(filter(None, (*shown, context.scene.active_clip, bpy.data.movieclips[0])))
+        shown = (clips.editor_clip(context), *clips.shown_clips(context), context.scene.active_clip)
+        clip = next(filter(None, shown), bpy.data.movieclips[0])
         self.properties.clip = self.properties.clip or clip.name
         self.suggest_name()
         context.window_manager.fileselect_add(self)
@@ -48,27 +48,19 @@ class _PointFileOperator(Operator):
     def suggest_name(self) -> None:
         pass
 
-    def execute(self, context: Context) -> set[str]:
-        try:
-            if not (self.filepath or getattr(self, "files", None)):
-                raise InputError("Choose a file")
-            clip = clips.find_clip(context, self.clip)
-            plate = clips.plate_of(clip)
-            first_frame = self.first_frame if self.use_first_frame else None
-            self.report({"INFO"}, self.run(context, clip, replace(plate, first_frame=first_frame)))
-        except (InputError, OSError) as error:
-            self.report({"ERROR"}, describe(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+    def act(self, context: Context) -> str:
+        if not (self.filepath or getattr(self, "files", None)):
+            raise InputError("Choose a file")
+        clip = clips.find_clip(context, self.clip)
+        first_frame = self.first_frame if self.use_first_frame else None
+        return self.run(context, clip, replace(clips.plate_of(clip), first_frame=first_frame))
 
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop_search(self, "clip", bpy.data, "movieclips")
         self.draw_options()
-        header, body = layout.panel("eigenrig_numbering", default_closed=True)
-        header.label(text="Advanced")
-        if body:
+        if body := section(layout, "numbering", "Advanced"):
             row = body.row(heading="First Frame")
             row.prop(self, "use_first_frame", text="")
             value = row.row()
@@ -94,7 +86,6 @@ class EIGENRIG_OT_import_points(_PointFileOperator):
 
     bl_idname = "eigenrig.import_points"
     bl_label = "Import Points"
-    bl_options = {"UNDO"}
 
     filepath: StringProperty(
         description="The point file to read",
@@ -138,6 +129,7 @@ class EIGENRIG_OT_export_points(_PointFileOperator):
 
     bl_idname = "eigenrig.export_points"
     bl_label = "Export Points"
+    bl_options = set()
 
     filepath: StringProperty(
         description="The point file to write",
@@ -166,8 +158,7 @@ class EIGENRIG_OT_export_points(_PointFileOperator):
     first_frame: _first_frame()
 
     def suggest_name(self) -> None:
-        name = bpy.path.clean_name(Path(self.clip).stem) + ".csv"
-        self.filepath = self.filepath or str(Path(bpy.data.filepath).parent / name)
+        self.filepath = self.filepath or beside_blend(Path(self.clip).stem, ".csv")
         self.check(None)
 
     def check(self, context: Context | None) -> bool:

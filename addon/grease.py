@@ -64,14 +64,10 @@ class EIGENRIG_OT_inbetween_strokes(SpacingOptions, StrokeOptions, JobOperator):
                 layers.append(files | {"frames": frames})
                 self._layers.append((layer.name, spans, [fingerprint(key) for key in keys], files["output"]))
         if not layers:
-            where = {
-                "ALL": "",
-                "PLAYHEAD": " on either side of the playhead",
-                "SELECTED": " that are selected",
-            }
+            which = {"ALL": "keys", "PLAYHEAD": "keys round the playhead", "SELECTED": "selected keys"}
             raise InputError(
-                f"{target.name}: no layer that is shown and unlocked has two keys{where[self.span]} "
-                "with room between them"
+                f"{target.name} needs two {which[self.span]} with room between them, "
+                "on a layer that is shown and unlocked"
             )
         return {"layers": layers} | spacing_arguments(self, context.scene)
 

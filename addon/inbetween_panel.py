@@ -1,16 +1,14 @@
 """The In-between panels: of the Clip Editor for footage, and of the 3D Viewport for Grease Pencil."""
 
 import re
-from typing import Any
 
 import bpy
-from bpy.props import CollectionProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, StringProperty
 from bpy.types import Context, Event, Operator, OperatorFileListElement, UILayout
 
-from .grease import SPANS, EIGENRIG_OT_inbetween_strokes
-from .inbetween import EIGENRIG_OT_inbetween
-from .inbetween_settings import FootageOptions, SpacingOptions, StrokeOptions, curve_node
-from .panel import ClipPanel
+from .grease import SPANS
+from .inbetween_settings import curve_node
+from .panel import ClipPanel, button, options_for, section
 from .rig_panel import ViewPanel
 
 
@@ -19,10 +17,12 @@ class EIGENRIG_OT_inbetween_stills(Operator):
 
     bl_idname = "eigenrig.inbetween_stills"
     bl_label = "In-between Stills"
-    bl_options = {"INTERNAL", "UNDO"}
+    bl_options = {"INTERNAL"}  # the job that it starts makes the undo step
 
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN"})
     files: CollectionProperty(type=OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    filter_folder: BoolProperty(default=True, options={"HIDDEN"})
+    filter_image: BoolProperty(default=True, options={"HIDDEN"})
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         context.window_manager.fileselect_add(self)
@@ -33,10 +33,14 @@ class EIGENRIG_OT_inbetween_stills(Operator):
             (file.name for file in self.files),
             key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(12), name),
         )
-        options = _options(context, FootageOptions)
+        options = options_for("inbetween", context.scene.eigenrig_inbetween)
         try:
             bpy.ops.eigenrig.inbetween(
-                "INVOKE_DEFAULT", directory=self.directory, files=[{"name": n} for n in names], **options
+                "INVOKE_DEFAULT",
+                True,
+                directory=self.directory,
+                files=[{"name": n} for n in names],
+                **options,
             )
         except RuntimeError as error:
             self.report({"ERROR"}, str(error).removeprefix("Error: ").strip())
@@ -58,12 +62,11 @@ class EIGENRIG_PT_inbetween(ClipPanel):
         _draw_spacing(layout, context)
         layout.row().prop(settings, "result", expand=True)
         row = layout.row(align=True)
-        _button(row.operator(EIGENRIG_OT_inbetween.bl_idname, icon="IPO_BEZIER"), context, FootageOptions)
+        button(row, "inbetween", settings, icon="IPO_BEZIER")
         row.operator(EIGENRIG_OT_inbetween_stills.bl_idname, text="", icon="FILE_IMAGE")
-        header, body = layout.panel("eigenrig_inbetween_options", default_closed=True)
-        header.label(text="Options")
-        for name in ("use_tracks", "use_placer", "step", "look", "cuts", "filepath") if body else ():
-            body.prop(settings, name)
+        if body := section(layout, "inbetween_options"):
+            for name in ("use_tracks", "use_placer", "step", "look", "cuts", "filepath"):
+                body.prop(settings, name)
 
 
 class EIGENRIG_PT_inbetween_strokes(ViewPanel):
@@ -82,11 +85,7 @@ class EIGENRIG_PT_inbetween_strokes(ViewPanel):
         _draw_spacing(layout, context)
         column = layout.column(align=True)
         for span, text, _ in SPANS:
-            button = column.operator(
-                EIGENRIG_OT_inbetween_strokes.bl_idname, text=text, icon="KEYTYPE_BREAKDOWN_VEC"
-            )
-            _button(button, context, StrokeOptions)
-            button.span = span
+            button(column, "inbetween_strokes", settings, text=text, icon="KEYTYPE_BREAKDOWN_VEC").span = span
 
 
 def _draw_spacing(layout: UILayout, context: Context) -> None:
@@ -95,16 +94,6 @@ def _draw_spacing(layout: UILayout, context: Context) -> None:
     if settings.ease == "CURVE" and (node := curve_node(context.scene)):
         layout.template_curve_mapping(node, "mapping")
     layout.row().prop(settings, "paths", expand=True)
-
-
-def _options(context: Context, own: type) -> dict[str, Any]:
-    names = [*SpacingOptions.__annotations__, *own.__annotations__]
-    return {name: getattr(context.scene.eigenrig_inbetween, name) for name in names}
-
-
-def _button(properties: Any, context: Context, own: type) -> None:
-    for name, value in _options(context, own).items():
-        setattr(properties, name, value)
 
 
 CLASSES = (EIGENRIG_OT_inbetween_stills, EIGENRIG_PT_inbetween, EIGENRIG_PT_inbetween_strokes)

@@ -7,16 +7,26 @@ A hand-placed marker is keyed and not muted. Blender has no place on a marker fo
 from collections.abc import Sequence
 
 import numpy as np
-from bpy.types import MovieClip, MovieTrackingMarker, MovieTrackingObject, MovieTrackingTrack
+from bpy.types import (
+    Context,
+    MovieClip,
+    MovieTrackingMarker,
+    MovieTrackingObject,
+    MovieTrackingTrack,
+    Operator,
+)
 
 from ..core.errors import InputError
 from ..core.points import Tracks
 from . import notes
-from .clips import movie_length, size_of
+from .clips import editor_clip, movie_length, size_of
 
 PATTERN_RADIUS, SEARCH_RADIUS = 10.5, 35.5
 """Pixels: Blender's default pattern of 21 and search area of 71, for tracks that have none."""
 MAX_NAME_BYTES = 63
+MIN_SHAPE = 3
+"""The fewest tracks that span an area, as those of a puppet or a placer must."""
+_TOO_FEW = f"Track the clip or mark its points, then select {MIN_SHAPE} or more tracks, or none for all"
 
 _FLOATS = {"co": 2, "pattern_corners": 8, "search_min": 2, "search_max": 2}
 _FLAGS = ("mute", "is_keyed")
@@ -37,6 +47,20 @@ def selected_tracks(clip: MovieClip, *, else_all: bool = False) -> list[MovieTra
     shown = [track for track in clip.tracking.objects.active.tracks if not track.hide]
     selected = [track for track in shown if track.select]
     return selected or (shown if else_all else [])
+
+
+def has_shape(operator: type[Operator], context: Context) -> bool:
+    """The poll of an operator that needs `shape_tracks`. A script may name any clip, so it always passes."""
+    operator.poll_message_set(_TOO_FEW)
+    clip = editor_clip(context)
+    return clip is None or len(selected_tracks(clip, else_all=True)) >= MIN_SHAPE
+
+
+def shape_tracks(clip: MovieClip) -> list[MovieTrackingTrack]:
+    """Return the selected tracks, or all if none is; refuse too few to span an area."""
+    if len(tracks := selected_tracks(clip, else_all=True)) < MIN_SHAPE:
+        raise InputError(f"{clip.name}: {_TOO_FEW}")
+    return tracks
 
 
 def read_tracks(clip: MovieClip, tracks: Sequence[MovieTrackingTrack]) -> Tracks:

@@ -1,20 +1,19 @@
-"""The Model panel: building a puppet from the clip's tracks, fitting it to other clips, exporting it."""
+"""The Puppet panel: building a puppet from the clip's tracks, fitting it to other clips, exporting it."""
 
 from pathlib import Path
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty, PointerProperty
-from bpy.types import Context, Operator, PropertyGroup, Scene
+from bpy.types import Context, PropertyGroup, Scene
 
 from ..core.appearance.performance import read_performance
-from ..core.errors import InputError
 from ..core.files.point_files import write_points
 from ..core.jobs import Report
-from . import markers, store
+from . import markers, store, views
 from .actions import branch_actions, check_animatable
-from .clips import clip_property, duration_of, editor_clip, find_clip, source_of
+from .clips import clip_property, duration_of, find_clip, source_of
 from .job import Handle, JobOperator
-from .panel import ClipPanel
+from .panel import ClipPanel, button, section
 from .puppet import (
     add_puppet,
     animate,
@@ -28,8 +27,6 @@ from .puppet import (
 from .puppet_keys import play_with
 from .rig_takes import tracks_by_name
 from .stage import select_alone
-
-MIN_TRACKS = 3
 
 
 def _setup_property() -> Any:
@@ -81,12 +78,12 @@ class EIGENRIG_OT_build_model(_ModelOptions, JobOperator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return has_tracks(cls, context) and super().poll(context)
+        return markers.has_shape(cls, context) and super().poll(context)
 
     def prepare(self, context: Context, folder: Path) -> dict[str, Any]:
         clip = find_clip(context, self.clip)
         self._clip = Handle("movieclips", clip)
-        write_points(folder / "tracks.npz", markers.read_tracks(clip, enough_tracks(clip)))
+        write_points(folder / "tracks.npz", markers.read_tracks(clip, markers.shape_tracks(clip)))
         return {
             "clip": source_of(clip),
             "tracks": folder / "tracks.npz",
@@ -103,9 +100,10 @@ class EIGENRIG_OT_build_model(_ModelOptions, JobOperator):
         clip, performance = self._clip.get(), read_performance(folder / "params.csv")
         puppet = add_puppet(context, clip, folder / "model.npz", folder / "atlas.png", report["atlas"])
         animate(puppet, clip, performance)
+        select_alone(context, puppet)
         if self.setup_scene:
             set_up_scene(context.scene, puppet, performance.frames)
-        select_alone(context, puppet)
+            views.show_new_result(context)
 
 
 class EIGENRIG_OT_fit(JobOperator):
@@ -160,22 +158,7 @@ class EIGENRIG_OT_fit(JobOperator):
         check_animatable([puppet, puppet.data.shape_keys])
 
 
-def has_tracks(operator: type[Operator], context: Context) -> bool:
-    """The poll of an operator that needs tracks. A script may name any clip, so it always passes."""
-    clip = editor_clip(context)
-    if clip and len(markers.selected_tracks(clip, else_all=True)) < MIN_TRACKS:
-        operator.poll_message_set(f"Track the clip first, then select {MIN_TRACKS} or more tracks, or none")
-        return False
-    return True
-
-
-def enough_tracks(clip: Any) -> list[Any]:
-    if len(tracks := markers.selected_tracks(clip, else_all=True)) < MIN_TRACKS:
-        raise InputError(f"{clip.name}: track it first, then select {MIN_TRACKS} or more tracks, or none")
-    return tracks
-
-
-class EIGENRIG_OT_export_model(store.Export, Operator):
+class EIGENRIG_OT_export_model(store.Export):
     """Save the puppet's model as a file of plain arrays, for the command line or for Python"""
 
     bl_idname = "eigenrig.export_model"
@@ -187,8 +170,9 @@ class EIGENRIG_OT_export_model(store.Export, Operator):
     def poll(cls, context: Context) -> bool:
         return has_puppet(cls, context)
 
-    def owner(self, context: Context) -> Any:
-        return find_puppet(context, self.puppet).eigenrig_puppet
+    def source(self, context: Context) -> tuple[Any, str]:
+        puppet = find_puppet(context, self.puppet)
+        return puppet.eigenrig_puppet, puppet.name
 
 
 class EIGENRIG_PT_model(ClipPanel):
@@ -196,17 +180,11 @@ class EIGENRIG_PT_model(ClipPanel):
     bl_order = 20
 
     def draw(self, context: Context) -> None:
-        settings = context.scene.eigenrig_model
-        self.layout.row().prop(settings, "key_set", expand=True)
-        build = self.layout.operator(EIGENRIG_OT_build_model.bl_idname, icon="SHAPEKEY_DATA")
-        for name in _ModelOptions.__annotations__:
-            setattr(build, name, getattr(settings, name))
-        fit = self.layout.operator(EIGENRIG_OT_fit.bl_idname, icon="SEQUENCE")
-        fit.setup_scene = settings.setup_scene
-        header, body = self.layout.panel("eigenrig_model_options", default_closed=True)
-        header.label(text="Options")
-        if body:
-            body.use_property_split, body.use_property_decorate = True, False
+        layout, settings = self.layout, context.scene.eigenrig_model
+        layout.row().prop(settings, "key_set", expand=True)
+        button(layout, "build_model", settings, icon="SHAPEKEY_DATA")
+        button(layout, "fit", settings, icon="SEQUENCE")
+        if body := section(layout, "model_options"):
             for name in ("modes", "resolution", "setup_scene"):
                 body.prop(settings, name)
             body.operator(EIGENRIG_OT_export_model.bl_idname, icon="EXPORT")

@@ -12,11 +12,12 @@ from ..core.errors import InputError
 from ..core.files.point_files import read_points, write_points
 from ..core.jobs import Report
 from ..core.points import Tracks
-from . import markers, morph_object, morph_sliders, store
+from . import markers, morph_object, morph_sliders, store, views
 from .baking import add_strip, is_relative, output_path
 from .clips import check_editable, clip_property, duration_of, find_clip, footage_frame, source_of
 from .job import Handle, JobOperator
 from .morph_settings import SHORTEST_CLIP, MorphOptions, panel_clips
+from .placers import active_placer
 from .stage import select_alone
 
 RESULTS = (
@@ -45,7 +46,8 @@ class EIGENRIG_OT_morph(MorphOptions, JobOperator):
 
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:
-        return next(tip for result, _, tip in RESULTS if result == properties.result)
+        tip = next(tip for result, _, tip in RESULTS if result == properties.result)
+        return tip if context.scene.eigenrig_morph.target else f"{tip}.\nChoose a clip under To first"
 
     def prepare(self, context: Context, folder: Path) -> dict[str, Any]:
         clips = self._find_clips(context)
@@ -81,9 +83,10 @@ class EIGENRIG_OT_morph(MorphOptions, JobOperator):
             new = morph_object.find_live(context.scene, clips) is None
             keys = {"ease": self.ease, "warp_only": self.warp_only}
             morph = morph_object.build_live(context, clips, report, self._regions, self._first, **keys)
+            select_alone(context, morph)
             if new and self.setup_scene:
                 morph_object.set_up_scene(context.scene, morph, report, self._first)
-            select_alone(context, morph)
+                views.show_new_result(context)
         elif self.result == "STRIP":
             movie = report["count"] > len(report["files"])
             relative = is_relative(self.filepath)
@@ -139,8 +142,6 @@ class EIGENRIG_OT_morph(MorphOptions, JobOperator):
     def _placer(self, context: Context, folder: Path) -> Path | None:
         if not self.use_placer:
             return None
-        from .placers import active_placer
-
         if (placer := active_placer(context.scene)) is None:
             raise InputError("There is no placer: learn points first, or turn Placer off")
         return store.extract_file(placer, folder / "placer.npz")

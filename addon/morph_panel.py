@@ -3,18 +3,16 @@
 import json
 from collections.abc import Sequence
 
-import bpy
 from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, MovieClip, Object, Operator, UILayout
-from bpy_extras.io_utils import ImportHelper
 
-from . import markers
+from . import markers, views
 from .clips import editor_clip
-from .morph import EIGENRIG_OT_morph
 from .morph_object import find_live
 from .morph_settings import MorphOptions, panel_clips
 from .morph_sliders import DISSOLVE, MORPH, SEPARATE, path_of, region_sliders
-from .panel import ClipPanel
+from .opening import FootageOpener
+from .panel import ClipPanel, button, section
 
 
 class EIGENRIG_OT_morph_side_by_side(Operator):
@@ -22,7 +20,7 @@ class EIGENRIG_OT_morph_side_by_side(Operator):
 
     bl_idname = "eigenrig.morph_side_by_side"
     bl_label = "Side by Side"
-    bl_options = {"INTERNAL"}
+    bl_options = {"INTERNAL", "UNDO"}
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -34,50 +32,19 @@ class EIGENRIG_OT_morph_side_by_side(Operator):
         context.scene.eigenrig_morph.source = clips[0]
         # In a chain, the pair is this editor's clip and the next.
         index = min(clips.index(shown), len(clips) - 2) if (shown := editor_clip(context)) in clips else 0
-        if len(_clip_views(context)) < 2:
-            wide = context.area.width > context.area.height
-            bpy.ops.screen.area_split(direction="VERTICAL" if wide else "HORIZONTAL", factor=0.42)
-        other = next((area for area in _clip_views(context) if area != context.area), context.area)
-        for area, clip in zip(sorted([context.area, other], key=lambda area: area.x), clips[index:]):
-            area.spaces.active.clip = clip
-        if other != context.area:
-            other.spaces.active.show_region_ui = other.spaces.active.show_region_toolbar = False
-        window, areas = context.window, {context.area.as_pointer(), other.as_pointer()}
-        # The areas have their new sizes only once they have been drawn.
-        bpy.app.timers.register(lambda: _frame_clips(window.as_pointer(), areas), first_interval=0.2)
+        views.show_pair(context, clips[index:])
         return {"FINISHED"}
 
 
-def _clip_views(context: Context) -> list[bpy.types.Area]:
-    return [a for a in context.screen.areas if a.type == "CLIP_EDITOR" and a.spaces.active.view == "CLIP"]
-
-
-def _frame_clips(window_pointer: int, area_pointers: set[int]) -> None:
-    for window in (w for w in bpy.context.window_manager.windows if w.as_pointer() == window_pointer):
-        for area in (a for a in window.screen.areas if a.as_pointer() in area_pointers):
-            region = next(region for region in area.regions if region.type == "WINDOW")
-            with bpy.context.temp_override(window=window, area=area, region=region):
-                if bpy.ops.clip.view_all.poll():
-                    bpy.ops.clip.view_all(fit_view=True)
-
-
-class EIGENRIG_OT_morph_open(Operator, ImportHelper):
+class EIGENRIG_OT_morph_open(FootageOpener):
     """Open the clip or still to morph into"""
 
     bl_idname = "eigenrig.morph_open"
     bl_label = "Open Clip"
     bl_options = {"INTERNAL", "UNDO"}
 
-    def execute(self, context: Context) -> set[str]:
-        if not self.filepath:
-            self.report({"ERROR"}, "Choose a file to open")
-            return {"CANCELLED"}
-        try:
-            context.scene.eigenrig_morph.target = bpy.data.movieclips.load(self.filepath, check_existing=True)
-        except RuntimeError:
-            self.report({"ERROR"}, f"{self.filepath}: cannot be opened")
-            return {"CANCELLED"}
-        return {"FINISHED"}
+    def act(self, context: Context) -> None:
+        context.scene.eigenrig_morph.target = self.load(context)
 
 
 class EIGENRIG_OT_morph_add_clip(Operator):
@@ -136,31 +103,26 @@ class EIGENRIG_PT_morph(ClipPanel):
     def draw(self, context: Context) -> None:
         layout, settings, clips = self.layout, context.scene.eigenrig_morph, panel_clips(context)
         _draw_clips(layout, context)
-        layout.operator(EIGENRIG_OT_morph_side_by_side.bl_idname, icon="SPLIT_VERTICAL")
-        row = layout.row(align=True)
-        row.prop(settings, "use_tracks", text=f"Tracks ({_shared_tracks(clips)})")
-        row.prop(settings, "use_placer")
-        _button(layout, context, "POINTS", "Find Points", "TRACKER")
         live = find_live(context.scene, clips)
         _button(layout, context, "LIVE", "Update Live Morph" if live else "Make Live Morph", "SHAPEKEY_DATA")
         if live:
             _draw_sliders(layout, live)
+        layout.separator(type="LINE")
+        row = layout.row(align=True)
+        row.operator(EIGENRIG_OT_morph_side_by_side.bl_idname, icon="SPLIT_VERTICAL")
+        _button(row, context, "POINTS", "Find Points", "TRACKER")
+        row = layout.row(align=True)
+        row.prop(settings, "use_tracks", text=f"Tracks ({_shared_tracks(clips)})")
+        row.prop(settings, "use_placer")
+        layout.separator(type="LINE")
         _button(layout, context, "STRIP", "Bake to Strip", "SEQUENCE")
-        if body := _section(layout, "Regions"):
+        if body := section(layout, "morph_regions", "Regions"):
             _draw_regions(body, context, live)
-        if body := _section(layout, "Options"):
+        if body := section(layout, "morph_options"):
             for name in MorphOptions.__annotations__:
                 if not name.startswith("use_"):
                     body.prop(settings, name)
             _button(body, context, "AVERAGE", "Average the Clips", "IMAGE_DATA")
-
-
-def _section(layout: UILayout, title: str) -> UILayout | None:
-    header, body = layout.panel(f"eigenrig_morph_{title.lower()}", default_closed=True)
-    header.label(text=title)
-    if body:
-        body.use_property_split, body.use_property_decorate = True, False
-    return body
 
 
 def _draw_clips(layout: UILayout, context: Context) -> None:
@@ -187,12 +149,9 @@ def _shared_tracks(clips: Sequence[MovieClip | None]) -> int:
 
 
 def _button(layout: UILayout, context: Context, result: str, text: str, icon: str) -> None:
-    row, settings = layout.row(), context.scene.eigenrig_morph
+    row, settings = layout.row(align=True), context.scene.eigenrig_morph
     row.enabled = settings.target is not None
-    operator = row.operator(EIGENRIG_OT_morph.bl_idname, text=text, icon=icon)
-    operator.result = result
-    for name in MorphOptions.__annotations__:
-        setattr(operator, name, getattr(settings, name))
+    button(row, "morph", settings, text=text, icon=icon).result = result
 
 
 def _remove_button(row: UILayout, kind: str, index: int) -> None:

@@ -62,7 +62,7 @@ def on_frame(
 ) -> Iterator[tuple[MovieTrackingTrack, MovieTrackingMarker, float]]:
     """Yield each track's marker on one frame and its confidence, quickly enough for every redraw."""
     stored = clip.get(PROPERTY, {})
-    for track in owner.tracks if stored else ():
+    for track in owner.tracks:
         if marker := track.markers.find_frame(frame):
             records = np.frombuffer(stored.get(_key_in(owner, track), b""), RECORD)
             same = [r for r in records[records["frame"] == frame] if tuple(r["co"]) == marker.co[:]]

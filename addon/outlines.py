@@ -12,6 +12,7 @@ from .markers import to_pixels
 
 MASK_CLIP = "eigenrig_clip"
 """A mask with this property outlines that clip only."""
+ANNOTATION = "the annotation"
 CURVE_STEPS = 12
 """Straight pieces for each segment of a mask's curve."""
 
@@ -91,4 +92,4 @@ def _of_annotation(clip: MovieClip, frame: int) -> Outline | None:
         points = np.vstack(strokes)
         x, y = (points - points.mean(axis=0)).T
         strokes = [points[np.argsort(np.arctan2(y, x))]]
-    return Outline("the annotation", strokes, drawn_on)
+    return Outline(ANNOTATION, strokes, drawn_on)

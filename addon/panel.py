@@ -1,7 +1,9 @@
 """The Eigenrig tab of the Clip Editor's sidebar. Each stage adds a panel of its own to it."""
 
+from typing import Any
+
 import bpy
-from bpy.types import Context, Header, Panel
+from bpy.types import Context, Header, Panel, PropertyGroup, UILayout
 
 from . import job
 from .clips import editor_clip
@@ -17,6 +19,31 @@ class ClipPanel(Panel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         return editor_clip(context) is not None
+
+
+def section(layout: UILayout, idname: str, title: str = "Options") -> UILayout | None:
+    """Draw a folded section, and return its body if the user has opened it."""
+    header, body = layout.panel(f"eigenrig_{idname}", default_closed=True)
+    header.label(text=title)
+    if body:
+        body.use_property_split, body.use_property_decorate = True, False
+    return body
+
+
+def options_for(operator: str, settings: PropertyGroup) -> dict[str, Any]:
+    """Return the panel's settings that one of Eigenrig's operators takes as arguments."""
+    takes = getattr(bpy.ops.eigenrig, operator).get_rna_type().properties
+    # A data-block is passed by its name, or found by the operator itself.
+    plain = (p for p in settings.bl_rna.properties if p.type not in {"POINTER", "COLLECTION"})
+    return {p.identifier: getattr(settings, p.identifier) for p in plain if p.identifier in takes}
+
+
+def button(layout: UILayout, operator: str, settings: PropertyGroup, **look: Any) -> Any:
+    """Draw the button of one of Eigenrig's operators, which runs it with the panel's settings."""
+    arguments = layout.operator(f"eigenrig.{operator}", **look)
+    for name, value in options_for(operator, settings).items():
+        setattr(arguments, name, value)
+    return arguments
 
 
 class EIGENRIG_PT_status(ClipPanel):
@@ -36,9 +63,9 @@ class EIGENRIG_PT_status(ClipPanel):
         row = self.layout.row(align=True)
         if editor_clip(context):
             row.operator("eigenrig.show_result", icon="VIEW_CAMERA")
-        else:
-            row.operator("clip.open", icon="FILE_FOLDER")
-        row.operator("eigenrig.load_demo", icon="MONKEY")
+        row.operator("eigenrig.open_clip", icon="FILE_FOLDER")
+        if not editor_clip(context):
+            row.operator("eigenrig.load_demo", icon="MONKEY")
 
 
 def _draw_status_bar(header: Header, context: Context) -> None:

@@ -47,7 +47,7 @@ def find_puppet(context: Context, name: str = "") -> Object:
         raise InputError(f"There is no puppet named {name!r}")
     if puppet := bpy.data.objects[name] if name else current_puppet(context):
         return puppet
-    raise InputError("The scene has no puppet; build a model first")
+    raise InputError("The scene has no puppet; press Build Puppet first")
 
 
 def puppet_property() -> Any:

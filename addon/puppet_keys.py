@@ -4,18 +4,13 @@ from typing import Any
 
 import numpy as np
 from bpy.props import EnumProperty
-from bpy.types import Context, Object, Operator
+from bpy.types import Context, Object, UILayout, UIList
 
 from ..core.errors import InputError
 from .actions import curves_of
 from .bones_armature import MODIFIER
-from .puppet import (
-    current_puppet,
-    find_puppet,
-    has_puppet,
-    model_keys,
-    puppet_property,
-)
+from .instant import InstantOperator
+from .puppet import current_puppet, find_puppet, has_puppet, model_keys, puppet_property
 from .puppet_material import add_to_weights
 from .rig_panel import ViewPanel
 from .stage import CAMERA_DISTANCE, PICTURE_SIDE
@@ -74,23 +69,12 @@ def play_with(puppet: Object, player: str) -> None:
         camera.data.lens = camera.data.sensor_width * distance / PICTURE_SIDE
 
 
-class _PuppetOperator(Operator):
-    bl_options = {"UNDO"}
+class _PuppetOperator(InstantOperator):
+    puppet: puppet_property()
 
     @classmethod
     def poll(cls, context: Context) -> bool:
         return has_puppet(cls, context)
-
-    def execute(self, context: Context) -> set[str]:
-        try:
-            self.change(context, find_puppet(context, self.puppet))
-        except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
-
-    def change(self, context: Context, puppet: Object) -> None:
-        raise NotImplementedError
 
 
 class EIGENRIG_OT_play_with(_PuppetOperator):
@@ -99,15 +83,14 @@ class EIGENRIG_OT_play_with(_PuppetOperator):
     bl_idname = "eigenrig.play_with"
     bl_label = "Play With"
 
-    puppet: puppet_property()
     player: EnumProperty(name="Play With", description="What moves the puppet", items=PLAYERS)
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
         return next(text for name, _, text in PLAYERS if name == properties.player)
 
-    def change(self, context: Context, puppet: Object) -> None:
-        play_with(puppet, self.player)
+    def act(self, context: Context) -> None:
+        play_with(find_puppet(context, self.puppet), self.player)
         context.scene.frame_set(context.scene.frame_current)
 
 
@@ -117,9 +100,8 @@ class EIGENRIG_OT_key_from_frame(_PuppetOperator):
     bl_idname = "eigenrig.key_from_frame"
     bl_label = "Key from Frame"
 
-    puppet: puppet_property()
-
-    def change(self, context: Context, puppet: Object) -> None:
+    def act(self, context: Context) -> str:
+        puppet = find_puppet(context, self.puppet)
         frame, keys, own = context.scene.frame_current, puppet.data.shape_keys, model_keys(puppet)
         curves = {curve.data_path: curve for curve in curves_of(keys)}
         paths = [key.path_from_id("value") for key in own]
@@ -137,7 +119,21 @@ class EIGENRIG_OT_key_from_frame(_PuppetOperator):
             raise
         added.points.foreach_set("co", (shapes[0] + values @ (shapes[1:] - shapes[0])).astype(np.float32))
         added.value, puppet.active_shape_key_index = 0, len(keys.key_blocks) - 1
-        self.report({"INFO"}, f"Added the shape key {added.name}; choose By Hand to pose with it")
+        return f"Added the shape key {added.name}; choose By Hand to pose with it"
+
+
+class EIGENRIG_UL_keys(UIList):
+    def draw_item(
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, owner: Any, name: str
+    ) -> None:
+        layout.prop(item, "value", text=item.name, translate=False)
+
+    def filter_items(self, context: Context, data: Any, name: str) -> tuple[list[int], list[int]]:
+        posable = (key != data.reference_key and key.name != BONE_REST for key in data.key_blocks)
+        return [self.bitflag_filter_item * shown for shown in posable], []
+
+    def draw_filter(self, context: Context, layout: UILayout) -> None:
+        pass
 
 
 class EIGENRIG_PT_puppet(ViewPanel):
@@ -155,6 +151,10 @@ class EIGENRIG_PT_puppet(ViewPanel):
                 EIGENRIG_OT_play_with.bl_idname, text=label, depress=name == player_of(puppet)
             ).player = name
         self.layout.operator(EIGENRIG_OT_key_from_frame.bl_idname, icon="KEY_HLT")
+        if player_of(puppet) == "HAND" and (keys := puppet.data.shape_keys):
+            self.layout.template_list(
+                "EIGENRIG_UL_keys", "", keys, "key_blocks", puppet, "active_shape_key_index", rows=5
+            )
 
 
-CLASSES = (EIGENRIG_OT_play_with, EIGENRIG_OT_key_from_frame, EIGENRIG_PT_puppet)
+CLASSES = (EIGENRIG_OT_play_with, EIGENRIG_OT_key_from_frame, EIGENRIG_UL_keys, EIGENRIG_PT_puppet)

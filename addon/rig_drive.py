@@ -14,11 +14,12 @@ from .actions import branch_actions, check_animatable
 from .animation import write_curve
 from .clips import clip_property, current_frame, find_clip, movie_length, scene_frame, source_of
 from .job import Handle, JobOperator
+from .panel import button, section
 from .rig_controls import properties_of, rig_root
 from .rig_panel import ViewPanel, has_clip, object_property
 from .rig_poses import SAME, finished_poses, pose_at, posed_controls, recall, record
 from .rig_takes import write_takes
-from .views import show_frame
+from .views import go_to_frame
 
 KEYED = "eigenrig_keyed"
 """The rig's custom property that says, a line a control, what was last keyed and which tracks drove it."""
@@ -181,7 +182,7 @@ class EIGENRIG_OT_show_pose(_OnePose, Operator):
         pose = rig.eigenrig_poses[self.index]
         if pose.clip:
             context.scene.active_clip = pose.clip
-            show_frame(context, scene_frame(pose.clip, pose.frame))
+            go_to_frame(context, pose.clip, pose.frame)
             if pose.parts:
                 recall(rig, pose)
 
@@ -264,27 +265,23 @@ class EIGENRIG_PT_drive(ViewPanel):
         row = layout.row(align=True)
         row.prop(settings, "rig", placeholder=rig.name if rig else "")
         row.operator("eigenrig.add_demo_character", text="", icon="MONKEY")
-        layout.operator(
-            EIGENRIG_OT_suggest_poses.bl_idname, icon="VIEWZOOM"
-        ).use_picture = settings.use_picture
+        button(layout, "suggest_poses", settings, icon="VIEWZOOM")
         if rig:
             _draw_poses(layout.column(align=True), rig, context.scene)
             _draw_shape_keys(layout, rig)
         layout.operator(EIGENRIG_OT_add_pose.bl_idname, icon="ADD")
-        drive = layout.operator(EIGENRIG_OT_drive_rig.bl_idname, icon="ACTION")
-        for name in _DriveOptions.__annotations__:
-            setattr(drive, name, getattr(settings, name))
-        header, body = layout.panel("eigenrig_drive_options", default_closed=True)
-        header.label(text="Options")
-        if body:
-            body.use_property_split, body.use_property_decorate = True, False
+        button(layout, "drive_rig", settings, icon="ACTION")
+        if body := section(layout, "drive_options"):
             for name in _DriveOptions.__annotations__:
                 body.prop(settings, name)
         if rig and (lines := rig.get(KEYED, "").splitlines()):
-            header, body = layout.panel("eigenrig_keyed", default_closed=True)
-            header.label(text=f"Keyed {len(lines)} Controls")
-            for line in lines if body else ():
-                body.label(text=line, translate=False)
+            _draw_keyed(layout, lines)
+
+
+def _draw_keyed(layout: UILayout, lines: list[str]) -> None:
+    if body := section(layout, "keyed", f"Keyed {len(lines)} Controls"):
+        for line in lines:
+            body.label(text=line, translate=False)
 
 
 def _draw_poses(layout: UILayout, rig: Object, scene: Scene) -> None:
@@ -299,13 +296,11 @@ def _draw_poses(layout: UILayout, rig: Object, scene: Scene) -> None:
 
 
 def _draw_shape_keys(layout: UILayout, rig: Object) -> None:
-    if keys := getattr(rig.data, "shape_keys", None):
-        header, body = layout.panel("eigenrig_shape_keys", default_closed=True)
-        header.label(text="Shape Keys")
-        if body:
-            column = body.column(align=True)
-            for key in keys.key_blocks[1:]:
-                column.prop(key, "value", text=key.name, translate=False)
+    if (keys := getattr(rig.data, "shape_keys", None)) and (body := section(layout, "keys", "Shape Keys")):
+        column = body.column(align=True)
+        column.use_property_split = False
+        for key in keys.key_blocks[1:]:
+            column.prop(key, "value", text=key.name, translate=False)
 
 
 def register() -> None:

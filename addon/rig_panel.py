@@ -7,6 +7,7 @@ from bpy.props import StringProperty
 from bpy.types import Context, Panel
 
 from . import job
+from .clips import current_clip, shown_clips
 
 
 class ViewPanel(Panel):
@@ -23,13 +24,18 @@ class EIGENRIG_PT_view_clip(ViewPanel):
     bl_order = 0
 
     def draw(self, context: Context) -> None:
-        self.layout.prop(context.scene, "active_clip", text="Clip")
+        clip, shown, row = current_clip(context), shown_clips(context), self.layout.row(align=True)
+        row.prop(context.scene, "active_clip", text="", placeholder=clip.name if clip else "Clip")
+        row.operator("eigenrig.open_clip", text="", icon="FILE_FOLDER")
         if job.running:
             job.draw_progress(self.layout)
             return
         row = self.layout.row(align=True)
-        row.operator("eigenrig.show_clip", icon="TRACKER")
-        row.operator("eigenrig.load_demo", icon="MONKEY")
+        row.operator("eigenrig.show_clip" if clip else "eigenrig.open_clip", icon="TRACKER")
+        if shown and clip not in shown:
+            row.operator("eigenrig.use_clip", text=f"Use {shown[0].name}").clip = shown[0].name
+        else:
+            row.operator("eigenrig.load_demo", icon="MONKEY")
 
 
 def object_property(name: str, description: str) -> Any:
@@ -38,8 +44,11 @@ def object_property(name: str, description: str) -> Any:
 
 
 def has_clip(operator: Any) -> bool:
-    """The poll of an operator that needs a clip."""
-    operator.poll_message_set("Open and track a clip in the Clip Editor first")
+    """The poll of an operator that needs a tracked clip. A script may name any clip."""
+    context = bpy.context
+    operator.poll_message_set("Track a clip in the Clip Editor, and choose it at the top of this tab")
+    if context.area and context.area.type == "VIEW_3D":
+        return bool((clip := current_clip(context)) and clip.tracking.objects.active.tracks)
     return bool(bpy.data.movieclips)
 
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import bpy
 from bpy.props import StringProperty
-from bpy.types import Context
+from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper
 
-from ..core.errors import InputError, describe
+from ..core.errors import InputError
 from ..core.files.output import StrPath, check_outputs, whole_file
+from .instant import InstantOperator
 
 PROPERTY = "eigenrig_file"
 
@@ -40,29 +41,35 @@ def extract_file(owner: Any, path: StrPath) -> Path:
     return Path(path)
 
 
-class Export(ExportHelper):
-    """The part of an operator that asks for a name, and saves there the file that `owner` keeps."""
+class Export(ExportHelper, InstantOperator):
+    """Asks for a name, and saves there the file that the scene keeps."""
 
+    bl_options = set()
     filename_ext = ".npz"
 
     filepath: StringProperty(
         name="File Path",
         description="Where to save the file",
         subtype="FILE_PATH",
-        options={"PATH_SUPPORTS_BLEND_RELATIVE"},
+        options={"SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"},
     )
     filter_glob: StringProperty(default="*.npz", options={"HIDDEN"})
 
-    def owner(self, context: Context) -> Any:
+    def source(self, context: Context) -> tuple[Any, str]:
+        """Return what keeps the file, and a name for it."""
         raise NotImplementedError
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.filepath = self.filepath or beside_blend(self.source(context)[1], self.filename_ext)
+        return super().invoke(context, event)
 
     def draw(self, context: Context) -> None:
         pass
 
-    def execute(self, context: Context) -> set[str]:
-        try:
-            extract_file(self.owner(context), bpy.path.abspath(self.filepath))
-        except (InputError, OSError) as error:
-            self.report({"ERROR"}, describe(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
+    def act(self, context: Context) -> str:
+        return f"Saved {extract_file(self.source(context)[0], bpy.path.abspath(self.filepath))}"
+
+
+def beside_blend(name: str, suffix: str) -> str:
+    """Return the path that a file browser offers for saving something of this name."""
+    return str(Path(bpy.data.filepath).parent / (bpy.path.clean_name(name) + suffix))

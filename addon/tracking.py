@@ -104,8 +104,7 @@ class FollowOperator(JobOperator):
 
 
 class EIGENRIG_OT_track(FollowOperator):
-    """Follow the selected tracks through the clip, keeping every marker that you placed.
-    With none selected, find features inside the mask or annotation and follow those"""
+    """Follow the selected tracks through your markers. With none selected, find features in the outline"""
 
     bl_idname = "eigenrig.track"
     bl_label = "Track"

@@ -6,7 +6,7 @@ from bpy.types import Context, MovieClip, PropertyGroup, UILayout
 
 from . import clips, markers, notes, tracking
 from .outlines import find_outline
-from .panel import ClipPanel
+from .panel import ClipPanel, button, section
 
 
 class EigenrigTrackSettings(PropertyGroup):
@@ -24,10 +24,7 @@ class EIGENRIG_PT_track(ClipPanel):
         selected = len(markers.selected_tracks(clip))
         row = layout.row()
         row.scale_y = 1.4
-        button = row.operator(
-            "eigenrig.track", text="Track" if selected else "Find and Track", icon="TRACKER"
-        )
-        button.count, button.method, button.frames = settings.count, settings.method, settings.frames
+        button(row, "track", settings, text="Track" if selected else "Find and Track", icon="TRACKER")
         if selected:
             layout.label(text=f"Follows {selected} selected track{'s' * (selected > 1)}")
         else:
@@ -37,17 +34,9 @@ class EIGENRIG_PT_track(ClipPanel):
             row.operator("gpencil.annotate", text="", icon="GREASEPENCIL").mode = "DRAW"
         if clip.tracking.objects.active.tracks:
             _draw_corrections(layout, context, clip)
-
-
-class EIGENRIG_PT_track_options(ClipPanel):
-    bl_label = "Options"
-    bl_parent_id = "EIGENRIG_PT_track"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def draw(self, context: Context) -> None:
-        self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        for name in ("frames", "count", "method"):
-            self.layout.prop(context.scene.eigenrig_track, name)
+        if body := section(layout, "track_options"):
+            for name in ("frames", "count", "method"):
+                body.prop(settings, name)
 
 
 def _draw_corrections(layout: UILayout, context: Context, clip: MovieClip) -> None:
@@ -89,4 +78,4 @@ def unregister() -> None:
     del bpy.types.Scene.eigenrig_track
 
 
-CLASSES = (EigenrigTrackSettings, EIGENRIG_PT_track, EIGENRIG_PT_track_options)
+CLASSES = (EigenrigTrackSettings, EIGENRIG_PT_track)

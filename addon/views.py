@@ -1,11 +1,13 @@
 """The Clip Editor and a 3D View side by side, each with its sidebar on the Eigenrig tab."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
 import bpy
-from bpy.types import Area, Context, MovieClip, Operator, Region, SpaceClipEditor
+from bpy.types import Area, Context, MovieClip, Object, Operator, Region, SpaceClipEditor
+
+from .clips import clip_editors, current_clip, scene_frame, shown_clips
 
 TAB = "Eigenrig"
 REDRAW_TIME = 0.2
@@ -26,34 +28,75 @@ def show_clip(context: Context, clip: MovieClip | None, *, fit: bool = True) -> 
     area.spaces.active.clip = clip or area.spaces.active.clip
     area.spaces.active.clip_user.frame_current = context.scene.frame_current
     if fit:
-        _frame_later(area, partial(bpy.ops.clip.view_all, fit_view=True))
+        _frame_later(area, _frame_picture)
     else:
         _frame_later(area, partial(bpy.ops.clip.view_zoom_ratio, ratio=1))
     return area.spaces.active
 
 
-def show_scene(context: Context, *, through_camera: bool) -> None:
-    """Show the scene with its materials in a 3D View: through the camera, or the selection from the front."""
+def show_pair(context: Context, clips: Sequence[MovieClip]) -> None:
+    """Show two clips in reading order, in the context's Clip Editor and another, which may be split off."""
+    if len(clip_editors(context)) < 2 and bpy.ops.screen.area_split.poll():
+        wide = context.area.width > context.area.height
+        bpy.ops.screen.area_split(direction="VERTICAL" if wide else "HORIZONTAL", factor=0.42)
+    others = [area for area in clip_editors(context) if area != context.area][:1]
+    for area in others:
+        area.spaces.active.show_region_ui = area.spaces.active.show_region_toolbar = False
+    for area, clip in zip(sorted([context.area, *others], key=lambda area: (area.x, -area.y)), clips):
+        area.spaces.active.clip = clip
+        _frame_later(area, _frame_picture)
+
+
+def show_selection(context: Context) -> None:
+    """Show the selected objects from the front in a 3D View."""
+    area = _material_view(context)
+    view = area.spaces.active.region_3d
+    view.view_perspective, view.view_rotation = "ORTHO", (0.5**0.5, 0.5**0.5, 0, 0)
+    _frame_later(area, _frame_selected)
+
+
+def show_result(context: Context) -> None:
+    """Show the active puppet or morph, or else the latest, through its camera in a 3D View."""
+    area, camera = _material_view(context), _result_camera(context)
+    space = area.spaces.active
+    space.use_local_camera = camera != context.scene.camera
+    space.camera, space.region_3d.view_perspective = camera, "CAMERA"
+    _frame_later(area, _frame_camera)
+
+
+def show_new_result(context: Context) -> None:
+    """Show what a job has just made, if the user started it and has a 3D View open."""
+    if in_view(context) and any(area.type == "VIEW_3D" for area in context.screen.areas):
+        show_result(context)
+
+
+def go_to_frame(context: Context, clip: MovieClip, footage_frame: int) -> int:
+    """Show a frame of a clip's footage in the Clip Editor, and return the scene's number for it."""
+    if (editors := clip_editors(context)) and clip not in shown_clips(context):
+        (context.area if context.area in editors else editors[0]).spaces.active.clip = clip
+    frame = scene_frame(clip, footage_frame)
+    context.scene.frame_set(frame)
+    # `frame_set` alone leaves the Clip Editors on their old picture.
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "CLIP_EDITOR" and window.scene == context.scene:
+                area.spaces.active.clip_user.frame_current = frame
+    return frame
+
+
+def _result_camera(context: Context) -> Object | None:
+    active = context.view_layer.objects.active
+    results = sorted(context.scene.objects, key=lambda o: (o == active, o.session_uid), reverse=True)
+    return next(filter(None, (o.eigenrig_puppet.camera or o.eigenrig_morph.camera for o in results)), None)
+
+
+def _material_view(context: Context) -> Area:
     area = _editor(context, "VIEW_3D")
     space = area.spaces.active
     if space.shading.type in {"WIREFRAME", "SOLID"}:
         space.shading.type = "MATERIAL"
     space.show_region_toolbar = False
-    if through_camera:
-        space.region_3d.view_perspective = "CAMERA"
-        _frame_later(area, _frame_camera)
-    else:
-        space.region_3d.view_perspective, space.region_3d.view_rotation = "ORTHO", (0.5**0.5, 0.5**0.5, 0, 0)
-        _frame_later(area, _frame_selected)
-
-
-def show_frame(context: Context, frame: int) -> None:
-    """Move the playhead. `frame_set` alone leaves the Clip Editors on their old picture."""
-    context.scene.frame_set(frame)
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "CLIP_EDITOR" and window.scene == context.scene:
-                area.spaces.active.clip_user.frame_current = frame
+    return area
 
 
 def _editor(context: Context, kind: str) -> Area:
@@ -110,6 +153,10 @@ def _covered() -> float:
     )
 
 
+def _frame_picture() -> None:
+    bpy.ops.clip.view_all(fit_view=True)
+
+
 def _frame_camera() -> None:
     bpy.ops.view3d.view_center_camera()
     view = bpy.context.region_data
@@ -138,12 +185,12 @@ class EIGENRIG_OT_show_clip(Operator):
         return in_view(context)
 
     def execute(self, context: Context) -> set[str]:
-        show_clip(context, context.scene.active_clip)
+        show_clip(context, current_clip(context))
         return {"FINISHED"}
 
 
 class EIGENRIG_OT_show_result(Operator):
-    """Look at the puppet or the morph through the scene's camera, in a 3D View beside the clip"""
+    """Look at the active puppet or morph, or else the latest, through its camera in a 3D View"""
 
     bl_idname = "eigenrig.show_result"
     bl_label = "Show Result"
@@ -151,11 +198,11 @@ class EIGENRIG_OT_show_result(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("The scene has no camera; build a puppet or make a live morph first")
-        return in_view(context) and context.scene.camera is not None
+        cls.poll_message_set("Build a puppet or make a live morph first")
+        return in_view(context) and _result_camera(context) is not None
 
     def execute(self, context: Context) -> set[str]:
-        show_scene(context, through_camera=True)
+        show_result(context)
         return {"FINISHED"}
 
 

@@ -41,7 +41,8 @@ def test_every_operator_and_argument_has_a_tooltip(blender):
     missing = []
     for name in dir(blender.ops.eigenrig):
         operator = getattr(blender.ops.eigenrig, name).get_rna_type()
-        assert len(operator.description.split()) >= 3, name
+        # A docstring's line break shows in the tooltip, and under Python 3.11 so does its indent.
+        assert len(operator.description.split()) >= 3 and "\n" not in operator.description, name
         missing += undescribed(name, operator.properties)
     assert not missing, " ".join(missing)
 
@@ -126,9 +127,8 @@ def test_dots_take_the_place_of_boxes_and_tell_each_markers_state(blender, edito
     space.clip_user.frame_current, tracks = 30, space.clip.tracking.tracks
     tracks[0].markers.find_frame(30).is_keyed = tracks[1].markers.find_frame(30).mute = tracks[4].hide = True
     with blender.context.temp_override(area=editor, region=editor.regions[-1]):
-        assert not dots._are_shown(space)
+        assert not dots._discs(blender.context)
         dots.show(blender.context)
-        assert dots._are_shown(space)
         colours = np.array(dots._discs(blender.context))[1::2, 3:]
     assert np.allclose(colours, [dots.PLACED, dots.HIDDEN, dots.SURE, dots.DOUBTFUL, *[dots.SURE] * 40])
 

@@ -65,7 +65,7 @@ def test_placers_and_their_examples_are_managed(blender, takes, tmp_path):
 def test_failures_leave_the_scene_alone(blender, takes, tmp_path):
     blender.data.movieclips.load(str(takes / "a1.mp4"))
     (tmp_path / "junk.npz").write_text("junk")
-    with pytest.raises(RuntimeError, match="Mark 3 or more points"):
+    with pytest.raises(RuntimeError, match="3 or more tracks"):
         blender.ops.eigenrig.learn_points(clip="a1.mp4")
     with pytest.raises(RuntimeError, match=r"junk\.npz: not an Eigenrig placer"):
         blender.ops.eigenrig.import_placer(filepath=str(tmp_path / "junk.npz"))
