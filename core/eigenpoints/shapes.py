@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ..geometry.filling import FILL_ROUNDS, fill_rigidly
 from ..geometry.procrustes import align_shapes, fit_similarity, invert, radius_of, transform
 from ..geometry.spline import squared_distances
+from ..points import numbered_names
 
 AFFINE_FREEDOM = 0.1
 """The deviation of stretch, shear and shift that is always allowed."""
@@ -61,17 +63,16 @@ def shape_covariance(shapes: np.ndarray, freedom: Freedom = LOOSE) -> np.ndarray
     return weights * (deviations.T @ deviations) / len(shapes) + np.kron(smooth, np.eye(2))
 
 
-def complete(shapes: np.ndarray, rounds: int = 3) -> np.ndarray:
-    """Return (M, N, 2) shapes with each NaN point put where the other shapes suggest."""
+def complete(shapes: np.ndarray) -> np.ndarray:
+    """Return (M, N, 2) shapes with each NaN point put where the other shapes suggest.
+
+    Examples are too few for `fill_by_example`, so the placer's own smooth prior moves the points instead.
+    """
     marked = np.isfinite(shapes).all(axis=2)
     if marked.all():
         return shapes
-    known = np.nan_to_num(shapes)
-    reference = _joined(known, marked)
-    filled = np.where(
-        marked[..., None], known, transform(fit_similarity(reference, known, marked * 1.0), reference)
-    )
-    for _ in range(rounds):
+    filled = fill_rigidly(np.nan_to_num(shapes), marked, numbered_names(shapes.shape[1]))
+    for _ in range(FILL_ROUNDS):
         aligned, poses = normalise(filled)
         mean, whole = aligned.mean(axis=0), shape_covariance(aligned)
         for row in np.flatnonzero(~marked.all(axis=1)):
@@ -81,18 +82,6 @@ def complete(shapes: np.ndarray, rounds: int = 3) -> np.ndarray:
             guess = mean + (covariance @ np.linalg.solve(covariance[given], own[given])).reshape(-1, 2)
             filled[row, ~marked[row]] = transform(poses[row], guess)[~marked[row]]
     return filled
-
-
-def _joined(shapes: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    """Return one whole shape: the fullest, extended by those that overlap it most."""
-    first = marked.sum(axis=1).argmax()
-    joined, has = shapes[first].copy(), marked[first].copy()
-    while not has.all():
-        row = np.where((marked & ~has).any(axis=1), (marked & has).sum(axis=1), -1).argmax()
-        pose = fit_similarity(shapes[row], joined, (marked[row] & has) * 1.0)
-        joined[~has] = transform(pose, shapes[row])[~has]
-        has |= marked[row]
-    return joined
 
 
 def mirror_pairs(mean: np.ndarray) -> np.ndarray | None:
@@ -138,9 +127,8 @@ def group_points(shapes: np.ndarray, count: int) -> list[np.ndarray]:
     seeds = varied(rows, count)
     labels = squared_distances(rows, rows[seeds]).argmin(axis=1).astype(np.int32)[:, None]
     until = (cv2.TERM_CRITERIA_MAX_ITER, 30, 0)
-    labels = cv2.kmeans(rows.astype(np.float32), len(seeds), labels, until, 1, cv2.KMEANS_USE_INITIAL_LABELS)[
-        1
-    ]
+    rows = rows.astype(np.float32)
+    labels = cv2.kmeans(rows, len(seeds), labels, until, 1, cv2.KMEANS_USE_INITIAL_LABELS)[1]
     return [np.flatnonzero(labels == label) for label in np.unique(labels)]
 
 
