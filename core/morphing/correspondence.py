@@ -77,8 +77,14 @@ def correspond(
     With `hold_edges`, the frame's edges only slide along themselves; without, the view may pan.
     """
     size = (a.shape[1], a.shape[0])
-    lattice, pairs = Lattice.over(size, CELLS), _usable(pairs or Pairs(), size, hold_edges)
-    a, b = working_copy(a), working_copy(b)
+    return correspond_copies(working_copy(a), working_copy(b), size, pairs or Pairs(), hold_edges=hold_edges)
+
+
+def correspond_copies(
+    a: np.ndarray, b: np.ndarray, size: tuple[int, int], pairs: Pairs, *, hold_edges: bool = True
+) -> Correspondence:
+    """Like `correspond`, for the working copies of two pictures of `size`."""
+    lattice, pairs = Lattice.over(size, CELLS), _usable(pairs, size, hold_edges)
     similarity = fit_similarity(pairs.a, pairs.b) if _tell_pose(pairs, size) else find_similarity(a, b, size)
     half = dense.match(a, b, lattice, _first_guess(lattice, similarity, pairs), pairs, hold_edges=hold_edges)
     return settled(lattice, half, pairs.take(pairs.firm), hold_edges=hold_edges)

@@ -53,6 +53,8 @@ OUTLINE_REACH = 0.12
 OUTLINE_FACING = 0.3
 """The cosine of the widest angle at which two outlines still pull at each other."""
 SOLVER_STEPS = 12
+SHORTEST_WAVE = 6.0
+"""Cells. Bending costs so much that a step has next to nothing of shorter waves, so it leaves them out."""
 _STILL = np.zeros((2, 2, 2), np.float32)
 
 
@@ -188,8 +190,8 @@ def _add_edges(cost: _Quadratic, half: np.ndarray) -> None:
 
 @cache
 def _cosines(count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the orthonormal cosine basis, as rows, and the second difference's eigenvalue for each."""
-    frequency = np.pi * np.arange(count) / count
+    """Return the long waves of the cosine basis, as unit rows, and their second differences' eigenvalues."""
+    frequency = np.pi * np.arange(np.ceil(2 * count / SHORTEST_WAVE)) / count
     basis = np.cos(frequency[:, None] * (np.arange(count) + 0.5))
     basis /= np.linalg.norm(basis, axis=1, keepdims=True)
     return basis.astype(np.float32), (2 - 2 * np.cos(frequency)).astype(np.float32)

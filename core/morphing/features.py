@@ -45,12 +45,7 @@ def reduced(lab: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 def seen_halfway(a: np.ndarray, b: np.ndarray, lattice: Lattice, half: np.ndarray) -> list[np.ndarray]:
     """Return what a lattice's nodes show of two pictures of the frame, of any size, under a field `half`."""
-    seen = []
-    for picture, places in ((a, lattice.nodes - half), (b, lattice.nodes + half)):
-        # A picture's pixels lie between the nodes of its own lattice, half a cell in.
-        pixels = Lattice(lattice.size, (picture.shape[1], picture.shape[0]))
-        seen.append(pixels.near(picture, places - pixels.spacing / 2))
-    return seen
+    return [lattice.seen(a, lattice.nodes - half), lattice.seen(b, lattice.nodes + half)]
 
 
 def blur(plane: np.ndarray, sigma: float) -> np.ndarray:

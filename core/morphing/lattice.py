@@ -56,7 +56,11 @@ class Lattice:
 
     def near(self, field: np.ndarray, places: np.ndarray) -> np.ndarray:
         """Like `at` for (H, W, 2) places: much quicker, and exact to a 32nd of a cell."""
-        return sample(field, (places + np.float32(0.5)) / self.spacing)
+        return sample(field, _in_steps(places, self.spacing, 0))
+
+    def seen(self, picture: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Return a picture of the frame, of any size, at (H, W, 2) places."""
+        return sample(picture, _in_steps(places, np.divide(self.size, picture.shape[1::-1]), -0.5))
 
     def resampled(self, field: np.ndarray) -> np.ndarray:
         """Return a (rows, columns, C) field of any other lattice over the same frame on this one."""
@@ -75,6 +79,12 @@ class Lattice:
         moved = self.nodes + motion
         down, *planes = _along_rows(xs, moved[..., 0], [moved[..., 1], *field.transpose(2, 0, 1)])
         return cv2.transpose(cv2.merge(_along_rows(ys, down.T, [plane.T for plane in planes])))
+
+
+def _in_steps(places: np.ndarray, step: np.ndarray, edge: float) -> np.ndarray:
+    """Return (H, W, 2) places in steps across and down, counted from `edge` at the frame's corner."""
+    # Numpy is ten times as slow on so short a last axis.
+    return cv2.transform(places, np.column_stack([np.diag(1 / step), 0.5 / step + edge]))
 
 
 def _stretch(old: int, new: int) -> np.ndarray:

@@ -7,8 +7,8 @@ matched frames round it, and any range of frames comes out as it does in the who
 
 import io
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import IO
 
@@ -16,19 +16,29 @@ import cv2
 import numpy as np
 
 from ..footage.colour import to_display
+from ..pipeline import map_ahead
 from ..progress import Progress, counted, silent
 from .blending import Picture
-from .correspondence import CELLS, Correspondence, correspond, settled
-from .features import shrunk
+from .correspondence import CELLS, Correspondence, correspond_copies, settled
+from .features import blur, seen_halfway, shrunk, working_copy
 from .lattice import Lattice
 from .pairs import Pairs
 from .sources import SharedPoints
 
 INTERVAL = 8
 """Frames between matches: a third of a second, over which flow within a clip is reliable."""
-FLOW_AREA = 400 * 400
+FLOW_AREA = 200 * 200
+"""Pixels of the thumbnails between which flow is found: one for each cell of a correspondence."""
 FLOW_MIN_SIDE = 32
 """Pixels that OpenCV's flow needs on each side."""
+MAX_THREADS = 6
+"""Frames that are matched at once. Each takes 60 MB meanwhile, and more would wait for the interpreter."""
+AHEAD_BYTES = 120 << 20
+"""Pictures that may wait for their correspondence: two pairs of 4K at 8 bits, and none in float."""
+
+Moment = tuple[Picture, Picture, Correspondence]
+_Reduced = tuple[np.ndarray, np.ndarray]
+"""A picture's working copy and thumbnail."""
 
 
 @dataclass(frozen=True)
@@ -37,29 +47,45 @@ class _Key:
     thumbnails: tuple[np.ndarray, np.ndarray]
 
 
-@contextmanager
 def moving_match(
     points: SharedPoints, frames: Sequence[int], progress: Progress = silent
-) -> Iterator["MovingMatch"]:
-    """Match the frames that these increasing ones need.
+) -> Generator[Moment]:
+    """Yield the two pictures and their correspondence on each of these increasing frames.
 
-    That is a pass of its own, whose results wait on disk, so that memory holds one decoder for each clip.
+    Matching is a pass of its own, whose results wait on disk, so that memory holds one decoder for each clip.
     """
-    count = len(points.a.shown)
+    count, size = len(points.a.shown), points.a.framing.frame
     numbers = sorted({key for frame in frames for key in _keys_round(frame, count)})
-    lattice = Lattice.over(points.a.framing.frame, CELLS)
+    lattice, threads = Lattice.over(size, CELLS), max(1, min(cv2.getNumThreads(), MAX_THREADS))
+    pair_bytes = 2 * size[0] * size[1] * points.a.channels * points.a.dtype.itemsize
+
+    def matched(item: tuple[int, _Reduced, _Reduced]) -> tuple[np.ndarray, ...]:
+        frame, (a, first), (b, second) = item
+        return correspond_copies(a, b, size, points.trusted_on(frame)).half, first, second
+
+    def moment(item: tuple[int, dict[int, _Key], Picture, Picture]) -> Moment:
+        frame, keys, a, b = item
+        return a, b, keys[frame].match if frame in keys else _between(keys, frame, a, b, points.on(frame))
+
     with tempfile.TemporaryFile(buffering=0) as spool:
-        matched = map(
-            _matched, map(points.trusted_on, numbers), points.a.pictures(numbers), points.b.pictures(numbers)
-        )
-        for arrays in counted(matched, "Matching", len(numbers), progress):
-            _append(spool, arrays)
-        del matched  # which closes the clips
+        reduced = (map(_reduced, layer.pictures(numbers)) for layer in (points.a, points.b))
+        with closing(map_ahead(matched, zip(numbers, *reduced), threads)) as matches:
+            for arrays in counted(matches, "Matching", len(numbers), progress):
+                _append(spool, arrays)
         spool.seek(0)
         keys = (
             _Key(Correspondence(lattice, np.load(spool)), (np.load(spool), np.load(spool))) for _ in numbers
         )
-        yield MovingMatch(points, keys)
+        # Unlike `zip`, `map` does not hold on to the last pictures while it reads the next.
+        items = map(
+            lambda *item: item,
+            frames,
+            _held(keys, frames, count),
+            points.a.pictures(frames),
+            points.b.pictures(frames),
+        )
+        ahead = min(threads, AHEAD_BYTES // pair_bytes)
+        yield from map_ahead(moment, items, ahead) if ahead > 1 else map(moment, items)
 
 
 def _append(spool: IO[bytes], arrays: Sequence[np.ndarray]) -> None:
@@ -74,9 +100,8 @@ def _append(spool: IO[bytes], arrays: Sequence[np.ndarray]) -> None:
         raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from error
 
 
-def _matched(pairs: Pairs, a: Picture, b: Picture) -> tuple[np.ndarray, ...]:
-    """Return the field and the two thumbnails of a frame."""
-    return correspond(a.rgb, b.rgb, pairs).half, _thumbnail(a), _thumbnail(b)
+def _reduced(picture: Picture) -> _Reduced:
+    return working_copy(picture.rgb), _thumbnail(picture)
 
 
 def _keys_round(frame: int, count: int) -> list[int]:
@@ -84,45 +109,40 @@ def _keys_round(frame: int, count: int) -> list[int]:
     return [frame] if frame in (before, count) else [before, min(before + INTERVAL, count)]
 
 
-class MovingMatch:
-    """Gives the correspondence of each of some increasing frames of a shot, asked for in order."""
+def _held(keys: Iterator[_Key], frames: Sequence[int], count: int) -> Iterator[dict[int, _Key]]:
+    """Yield the keys round each frame, by their frames."""
+    held: dict[int, _Key] = {}
+    for frame in frames:
+        yield (held := {number: held.get(number) or next(keys) for number in _keys_round(frame, count)})
 
-    def __init__(self, points: SharedPoints, keys: Iterator[_Key]) -> None:
-        self._points, self._keys = points, keys
-        self._held: dict[int, _Key] = {}
-        self._flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-        self._flow.setFinestScale(1)
 
-    def on(self, frame: int, a: Picture, b: Picture) -> Correspondence:
-        wanted = _keys_round(frame, len(self._points.a.shown))
-        self._held = {number: self._held.get(number) or next(self._keys) for number in wanted}
-        if frame in self._held:
-            return self._held[frame].match
-        thumbnails = _thumbnail(a), _thumbnail(b)
-        before, after = (self._carried(self._held[number], thumbnails) for number in wanted)
-        share = np.float32((frame - wanted[0]) / (wanted[1] - wanted[0]))
-        pairs, lattice = self._points.on(frame), self._held[wanted[0]].match.lattice
-        return settled(lattice, before + share * (after - before), pairs.take(pairs.firm))
+def _between(keys: dict[int, _Key], frame: int, a: Picture, b: Picture, pairs: Pairs) -> Correspondence:
+    """Return the correspondence on a frame between two keys."""
+    (first, last), thumbnails = keys, (_thumbnail(a), _thumbnail(b))
+    before, after = (_carried(key, thumbnails) for key in keys.values())
+    share = np.float32((frame - first) / (last - first))
+    return settled(keys[first].match.lattice, before + share * (after - before), pairs.take(pairs.firm))
 
-    def _carried(self, key: _Key, thumbnails: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        """Return a key's field as it is on the frame that has these thumbnails."""
-        lattice, half = key.match.lattice, key.match.half
-        flow_a, flow_b = (self._flow_on(lattice, now, then) for now, then in zip(thumbnails, key.thumbnails))
-        for _ in range(3):
-            back_a, back_b = (
-                lattice.near(flow_a, lattice.nodes - half),
-                lattice.near(flow_b, lattice.nodes + half),
-            )
-            half = lattice.near(key.match.half, lattice.nodes + (back_a + back_b) / 2) - (back_b - back_a) / 2
-        return half
 
-    def _flow_on(self, lattice: Lattice, now: np.ndarray, then: np.ndarray) -> np.ndarray:
-        """Return the field, in the frame's pixels, from each node of `now` to its place in `then`."""
-        if np.array_equal(now, then):
-            return np.zeros_like(lattice.nodes)
-        pixels = Lattice(lattice.size, (now.shape[1], now.shape[0]))
-        flow = cv2.GaussianBlur(self._flow.calc(now, then, None), (0, 0), 2)
-        return pixels.near(flow, lattice.nodes - pixels.spacing / 2) * pixels.spacing
+def _carried(key: _Key, thumbnails: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """Return a key's field as it is on the frame that has these thumbnails."""
+    lattice, half = key.match.lattice, key.match.half
+    flow_a, flow_b = (_flow(now, then, lattice.size) for now, then in zip(thumbnails, key.thumbnails))
+    for _ in range(3):
+        back_a, back_b = seen_halfway(flow_a, flow_b, lattice, half)
+        half = lattice.near(key.match.half, lattice.nodes + (back_a + back_b) / 2) - (back_b - back_a) / 2
+    return half
+
+
+def _flow(now: np.ndarray, then: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Return the way from each pixel of `now` to its place in `then`, in pixels of a frame of `size`."""
+    if np.array_equal(now, then):
+        return np.zeros((*now.shape, 2), np.float32)
+    search = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    search.setFinestScale(0)
+    search.setVariationalRefinementIterations(1)  # more take half as long again, and follow no better
+    flow = blur(search.calc(now, then, None), 1.0)
+    return cv2.transform(flow, np.diag(np.divide(size, now.shape[::-1])))
 
 
 def _thumbnail(picture: Picture) -> np.ndarray:

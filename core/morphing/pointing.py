@@ -1,16 +1,20 @@
 """Giving each source of a shot its points on every frame: the user's, a placer's, or automatic ones."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from ..errors import InputError
 from ..footage import Footage
+from ..pipeline import map_ahead
 from ..points import Tracks, numbered_names
-from ..progress import Progress, silent
+from ..progress import Progress, counted, silent
 from .correspondence import correspond
 from .features import working_copy
 from .search import likeness
@@ -66,7 +70,8 @@ def add_automatic_points(
         points = shot.points(pair)
         if len(points.names) >= 3 or (only_moving and not points.moves):
             continue
-        frame = _most_alike(points, first, last) if points.moves else first
+        frame = _most_alike(points, first, last, progress) if points.moves else first
+        progress("Finding points", 0, 1)
         a, b = points.a.picture(frame).rgb, points.b.picture(frame).rgb
         found = suggest_pairs(a, b, correspond(a, b, points.on(frame)), count)
         if not len(found):
@@ -76,13 +81,14 @@ def add_automatic_points(
             shot.layers[index] = _with_found(shot.layers[index], names, frame, places, progress)
 
 
-def _most_alike(points: SharedPoints, first: int, last: int) -> int:
+def _most_alike(points: SharedPoints, first: int, last: int, progress: Progress) -> int:
     frames = np.unique(np.linspace(first, last, CANDIDATES).astype(int)).tolist()
     a, b = (
         map(lambda picture: working_copy(picture.rgb), layer.pictures(frames))
         for layer in (points.a, points.b)
     )
-    return frames[np.argmax(list(map(likeness, a, b)))]
+    with closing(map_ahead(lambda pair: likeness(*pair), zip(a, b), max(1, cv2.getNumThreads()))) as scores:
+        return frames[np.argmax(list(counted(scores, "Comparing the clips", len(frames), progress)))]
 
 
 def _with_found(
@@ -111,7 +117,11 @@ def _followed(footage: Footage, points: Tracks, frames: np.ndarray, progress: Pr
     first, last = min(frames[0], nearest.min()), max(frames[-1], nearest.max())
     keys = keys.take((first <= keys.frames) & (keys.frames <= last))
     span = [n for n in footage.frames if first <= n <= last]
-    tracked = follow(footage, replace(keys, keyed=keys.visible), frames=span, progress=progress)
+
+    def named(stage: str, done: int, total: int) -> None:
+        progress(f"{stage} {Path(footage.name).name}", done, total)
+
+    tracked = follow(footage, replace(keys, keyed=keys.visible), frames=span, progress=named)
     # The given markers were all keys to the tracker, which makes them no surer than they were.
     given = keys.on_frames(tracked.frames)
     confidence = np.where(given.visible, given.confidence, tracked.confidence)

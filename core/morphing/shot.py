@@ -1,7 +1,7 @@
 """A whole morph: a chain of stills or clips, streamed a frame at a time."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -119,17 +119,29 @@ class Shot:
     def steps_of(self, pair: int, numbers: Sequence[int], progress: Progress = silent) -> Iterator[Step]:
         """Yield the steps between source `pair` and the next on these increasing frames."""
         points = self.points(pair)
-        dense = points.moves and self.settings.warp == "smooth" and self.settings.refine
-        mesh: Mesh | None = None
-        with moving_match(points, numbers, progress) if dense else nullcontext() as moving:
-            firsts, seconds = points.a.pictures(numbers), points.b.pictures(numbers)
+        if points.moves and self.settings.warp == "smooth" and self.settings.refine:
+            moments: Generator[tuple[Picture, Picture, Mesh]] = moving_match(points, numbers, progress)
+        else:
+            moments = self._moments(points, numbers)
+        with closing(moments):
             for number in numbers:
-                a, b = next(firsts), next(seconds)
-                if mesh is None or points.moves:
-                    mesh = moving.on(number, a, b) if moving else self._mesh(points, number, a, b)
+                a, b, mesh = next(moments)
+                if number == numbers[0] or points.moves:
                     regions = self._region_shares(points.a, number, mesh)
                 yield Step(number, pair, a, b, mesh, regions)
                 del a, b  # before the next two are read
+
+    def _moments(
+        self, points: SharedPoints, numbers: Sequence[int]
+    ) -> Generator[tuple[Picture, Picture, Mesh]]:
+        """Yield the pictures and their mesh on each frame, where frames owe nothing to each other."""
+        firsts, seconds = points.a.pictures(numbers), points.b.pictures(numbers)
+        for number in numbers:
+            a, b = next(firsts), next(seconds)
+            if number == numbers[0] or points.moves:
+                mesh = self._mesh(points, number, a, b)
+            yield a, b, mesh
+            del a, b
 
     def points(self, pair: int) -> SharedPoints:
         return SharedPoints(self.layers[pair], self.layers[pair + 1])
