@@ -1,6 +1,8 @@
 """Outlines: which part of the picture is the subject."""
 
 import re
+from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 
 import cv2
@@ -10,10 +12,11 @@ from ..errors import InputError
 from ..footage.base import Frame
 from ..footage.decoders import read_picture
 from ..footage.pictures import SUFFIXES
+from .output import StrPath
 from .point_files import read_points
 
-Outline = str | list[list[list[float]]]
-"""The text "x,y,width,height", the path of a point table or a mask image, or a list of polygons."""
+Outline = StrPath | Sequence[float] | Sequence[Sequence[Sequence[float]]]
+"""x, y, width and height, as text or numbers; the path of a point table or a mask image; or polygons."""
 
 MIN_SIDE = 12
 """An outline must cover this many pixels squared: less holds no feature to match."""
@@ -21,7 +24,7 @@ MIN_SIDE = 12
 
 def outline_file(outline: Outline | None) -> Path | None:
     """Return the file that an outline is read from, if any."""
-    return Path(outline) if isinstance(outline, str) and Path(outline).is_file() else None
+    return Path(outline) if isinstance(outline, str | PathLike) and Path(outline).is_file() else None
 
 
 def read_outline(outline: Outline, size: tuple[int, int]) -> np.ndarray:
@@ -30,13 +33,20 @@ def read_outline(outline: Outline, size: tuple[int, int]) -> np.ndarray:
         mask = _mask_image(path, size)
     elif path:
         table = read_points(path, size)
-        mask = _filled([table.xy[0][table.present[0]]], size)
-    elif isinstance(outline, str):
-        mask = _filled([_box(outline)], size)
+        if len(corners := table.xy[0][table.present[0]]) < 3:
+            raise InputError(
+                f"{path}: frame {table.frames[0]} has only {len(corners)} of the three or more corners that "
+                "an outline needs; put them all on one frame, each with a name of its own"
+            )
+        mask = _filled([corners], size)
+    elif isinstance(outline, str | PathLike):
+        mask = _filled([_box(str(outline))], size)
+    elif len(outline) and np.isscalar(outline[0]):
+        mask = _filled([_box(",".join(map(str, outline)))], size)
     else:
         mask = _filled([np.array(polygon) for polygon in outline], size)
     if (area := np.count_nonzero(mask)) < MIN_SIDE**2:
-        name = f" {outline}" if isinstance(outline, str) else ""
+        name = f" {outline}" if isinstance(outline, str | PathLike) else ""
         raise InputError(
             f"The outline{name} covers {area} pixels of the {size[0]}x{size[1]} picture; enlarge it"
         )
@@ -68,5 +78,8 @@ def _mask_image(path: Path, size: tuple[int, int]) -> np.ndarray:
     pixels = frame.native()
     if pixels.shape[1::-1] != size:
         raise InputError(f"{path}: the mask must have the size of the footage, {size[0]}x{size[1]}")
-    values = pixels[..., 3] if pixels.shape[2] == 4 and np.ptp(pixels[..., 3]) else frame.rgb().max(axis=2)
+    if pixels.shape[2] == 4 and np.ptp(pixels[..., 3]):
+        values = pixels[..., 3]
+    else:  # a mask of labels may hold only 0 and 1, which 16 bits lose when they are shown
+        values = (pixels[..., :3] if pixels.dtype.kind == "u" else frame.rgb()).max(axis=2)
     return values > values.max() / 2
