@@ -11,9 +11,9 @@ from contextlib import suppress
 import numpy as np
 
 from ..errors import InputError
-from ..points import Tracks
+from ..points import MOST_SURE, Tracks
 from .cells import number, whole_numbers
-from .collecting import TRACKED, Collector, file_values
+from .collecting import Collector, file_values
 from .output import StrPath
 from .plate import Plate
 from .text import read_text
@@ -33,15 +33,13 @@ def after_effects_text(tracks: Tracks, plate: Plate) -> Iterator[str]:
     """Yield one motion tracker. Its points have only numbers, so the names follow the keyframe data."""
     width, height = plate.size_on(int(tracks.frames[0]))
     xy, confidence = file_values(tracks)
-    percent = 100 * np.where(tracks.visible, np.maximum(confidence, 1 - TRACKED), 0)
+    percent = 100 * np.where(tracks.visible, np.maximum(confidence, 1 - MOST_SURE), 0)
     yield f"Adobe After Effects 8.0 Keyframe Data\n\n\tUnits Per Second\t{plate.fps or USUAL_FPS:.5g}\n"
     yield f"\tSource Width\t{width}\n\tSource Height\t{height}\n"
     yield "\tSource Pixel Aspect Ratio\t1\n\tComp Pixel Aspect Ratio\t1\n\n"
     for i, rows in enumerate(tracks.present.T):
-        frames, point = (
-            (tracks.frames[rows] - 1).tolist(),
-            f"Motion Trackers\tTracker #1\tTrack Point #{i + 1}",
-        )
+        frames = (tracks.frames[rows] - 1).tolist()
+        point = f"Motion Trackers\tTracker #1\tTrack Point #{i + 1}"
         places = zip(frames, (xy[rows, i] + 0.5).round(6).tolist())
         keys = "".join([f"\t{frame}\t{x}\t{y}\t\n" for frame, (x, y) in places])
         for heading in ("Feature Center", "Attach Point"):
@@ -52,12 +50,17 @@ def after_effects_text(tracks: Tracks, plate: Plate) -> Iterator[str]:
         yield f"{point}\tConfidence\n\tFrame\tpercent\t\n{keys}\n"
     yield f"\n{END}\n\n"
     for i, name in enumerate(tracks.names, 1):
-        yield f"Track Point #{i} is {json.dumps(name, ensure_ascii=False)}\n"
+        yield f"Track Point #{i} is {_quoted(name)}\n"
+
+
+def _quoted(name: str) -> str:
+    return json.dumps(name, ensure_ascii=False).replace("\N{NO-BREAK SPACE}", r"\u00a0")
 
 
 def read_after_effects(path: StrPath, plate: Plate) -> Tracks:
     """Read the feature centres of motion trackers, a layer's position, and the points of effects."""
-    data, end, trailer = read_text(path).partition(END)
+    # Keyframes that were pasted through a web page or a mail have some spaces that do not break.
+    data, end, trailer = read_text(path).replace("\N{NO-BREAK SPACE}", " ").partition(END)
     if not end:
         raise InputError(f"the line {END!r} is missing, so the file is cut short; copy the keyframes again")
     if is_after_effects(trailer):
@@ -81,7 +84,7 @@ def read_after_effects(path: StrPath, plate: Plate) -> Tracks:
         else:
             name = " ".join(heading[1:]) or last
         percent = sections.get((*owner, "Confidence"), {})
-        confidence = np.array([percent.get(frame, [100 * TRACKED])[0] / 100 for frame in keys]).clip(0, 1)
+        confidence = np.array([percent.get(frame, [100 * MOST_SURE])[0] / 100 for frame in keys]).clip(0, 1)
         xy = np.array(list(keys.values())) - 0.5
         collector.add(np.array(list(keys), int) + 1, [name], xy, confidence > 0, confidence.round(9))
     return collector.tracks()

@@ -6,18 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..points import Tracks
+from ..points import MOST_SURE, Tracks
 
 MAX_MARKERS = 50_000_000
 """Frames times points past which a file is refused: 1.3 GB of arrays."""
-TRACKED = 0.999
-"""The highest confidence of a marker that nobody placed: in a file, only keys have 1."""
 
 
 def file_values(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
     """Return positions and confidences as files hold them: keys keep every digit, and only they have 1."""
     xy = np.where(tracks.keyed[..., None], tracks.xy, tracks.xy.astype(float).round(3))
-    return xy, np.where(tracks.keyed, 1, np.minimum(tracks.confidence.astype(float).round(3), TRACKED))
+    return xy, np.where(tracks.keyed, 1, np.minimum(tracks.confidence.astype(float).round(3), MOST_SURE))
 
 
 class Collector:
@@ -45,7 +43,7 @@ class Collector:
         self._parts.append([xy[placed], *(np.broadcast_to(column, len(xy))[placed] for column in columns)])
 
     def add_tracks(self, tracks: Tracks) -> None:
-        confidence = np.where(tracks.keyed, 1, np.minimum(tracks.confidence, TRACKED))
+        confidence = np.where(tracks.keyed, 1, np.minimum(tracks.confidence, MOST_SURE))
         for i, name in enumerate(tracks.names):
             self.add(tracks.frames, [name], tracks.xy[:, i], tracks.visible[:, i], confidence[:, i])
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..points import Tracks
+from ..points import MOST_SURE, Tracks
 from .cells import Row, cell_text, is_blank, open_rows, split_header, text_cell, whole_numbers
-from .collecting import MAX_MARKERS, TRACKED, Collector, file_values
+from .collecting import MAX_MARKERS, Collector, file_values
 from .output import StrPath
 from .plate import Pictured, Plate
 
@@ -58,7 +58,7 @@ def read_deeplabcut(path: StrPath, plate: Plate) -> Tracks:
             if (half := np.isnan(xy).sum(axis=1) == 1).any():
                 raise InputError(f"line {lines[half.argmax()]}: {name} needs both x and y, or neither")
             xy[frames == 0] = np.nan
-            sure = np.nan_to_num(values["likelihood"]).clip(0, TRACKED) if "likelihood" in where else 1.0
+            sure = np.nan_to_num(values["likelihood"]).clip(0, MOST_SURE) if "likelihood" in where else 1.0
             collector.add(frames, [name], xy, sure >= CUTOFF, sure, lines)
     return Pictured(**vars(collector.tracks()), pictures=pictures)
 
@@ -104,7 +104,7 @@ def _base(label: str) -> str:
 
 def analysis_text(tracks: Tracks, plate: Plate) -> Iterator[str]:
     """Yield a row for every frame from the first, since DeepLabCut finds a frame by counting rows."""
-    if tracks.frames[-1] * len(tracks.names) > MAX_MARKERS:
+    if int(tracks.frames[-1]) * len(tracks.names) > MAX_MARKERS:
         raise InputError(
             f"a row for each of {tracks.frames[-1]:,} frames is past the limit of {MAX_MARKERS:,} markers"
         )

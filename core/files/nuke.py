@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..points import Tracks
+from ..points import MOST_SURE, Tracks
 from .cells import MAX_VALUE
-from .collecting import TRACKED, Collector, file_values
+from .collecting import Collector, file_values
 from .output import StrPath
 from .plate import Plate
 from .text import read_text
@@ -47,7 +47,7 @@ def nuke_text(tracks: Tracks, plate: Plate) -> Iterator[str]:
     """Yield one node. A track's error is 1 minus its confidence; a hidden point is disabled, with error 1."""
     xy, confidence = file_values(tracks)
     xy = _flipped(xy, plate.size_on(int(tracks.frames[0]))[1])
-    error = np.where(tracks.visible, np.minimum(1 - confidence, TRACKED), 1)
+    error = np.where(tracks.visible, np.minimum(1 - confidence, MOST_SURE), 1)
     numbers = tracks.frames + plate.start - 1
     yield f"Tracker4 {{\n tracks {{ {{ 1 {len(_COLUMNS)} {len(tracks.names)} }}\n{{ "
     yield from (f"{{ {column} }}\n" for column in _COLUMNS)
@@ -82,7 +82,7 @@ def read_nuke(path: StrPath, plate: Plate) -> Tracks:
                 )
             height = plate.size_on(first - start + 1)[1]
             xy = _flipped(np.array(list(keys.values())), height) - (1, 0)
-            confidence = (1 - np.array([errors.get(frame, 1 - TRACKED) for frame in keys])).clip(0, 1)
+            confidence = (1 - np.array([errors.get(frame, 1 - MOST_SURE) for frame in keys])).clip(0, 1)
             label = name if seen[name] == 1 else f"{name} ({seen[name]})"
             collector.add(np.array(list(keys)) - start + 1, [label], xy, confidence > 0, confidence.round(9))
     if not seen:

@@ -79,18 +79,27 @@ def whole_file(path: StrPath) -> Iterator[Path]:
             raise
 
 
+def is_folder(output: StrPath) -> bool:
+    """Return whether an output names a folder: one that is there, or any name that ends in a slash."""
+    return os.fspath(output).endswith(("/", "\\")) or Path(output).is_dir()
+
+
 def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | None]) -> None:
     """Refuse, before any work, output files that cannot be written or would replace something in use."""
     taken = {_identity(Path(path)) for path in inputs if path is not None}
     writable: set[Path] = set()
+    spellings: dict[str, Path] = {}
     for given in (path for path in outputs if path is not None):
         path = Path(given)
         if (identity := _identity(path)) in taken:
             raise InputError(f"{path}: this job already uses that file; choose another output")
-        if os.fspath(given).endswith(("/", os.sep)) or (path.exists() and not path.is_file()):
+        if (other := spellings.setdefault(str(path.absolute()).casefold(), path)) is not path:
+            raise InputError(f"{path} and {other} would be one file on Windows and macOS; rename one")
+        if is_folder(given) or (path.exists() and not path.is_file()):
             raise InputError(f"{given}: that is a folder or a device; give a file name")
         if path.parent not in writable:
-            nearest = next(parent for parent in path.absolute().parents if parent.exists())
+            # On Windows, even the drive may be missing.
+            nearest = next(filter(Path.exists, path.absolute().parents), Path(path.anchor))
             if not nearest.is_dir() or not os.access(nearest, os.W_OK):
                 raise InputError(f"{path}: cannot write in {nearest}; choose another output")
             writable.add(path.parent)

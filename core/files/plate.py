@@ -88,5 +88,10 @@ def picture_beside(path: Path) -> Path | None:
     """Return the picture that has the same name as a point file, if there is one."""
     from ..footage.pictures import SUFFIXES
 
-    suffixes = (variant for suffix in sorted(SUFFIXES) for variant in (suffix, suffix.upper()))
-    return next((picture for suffix in suffixes if (picture := path.with_suffix(suffix)).is_file()), None)
+    return file_beside(path, sorted(SUFFIXES))
+
+
+def file_beside(path: Path, suffixes: Sequence[str]) -> Path | None:
+    """Return the first file that has the same name and one of these suffixes, in lower or upper case."""
+    names = (path.with_suffix(variant) for suffix in suffixes for variant in (suffix, suffix.upper()))
+    return next(filter(Path.is_file, names), None)

@@ -13,7 +13,7 @@ from . import after_effects, deeplabcut, dlib_xml, landmarks, nuke
 from .arrays import load_arrays, save_arrays
 from .formats import check_frame_count, format_for
 from .output import StrPath, whole_file
-from .plate import Plate
+from .plate import Plate, file_beside
 from .table import read_table, table_text
 from .text import read_text
 
@@ -54,9 +54,9 @@ def _reader(path: Path) -> Callable[[StrPath, Plate], Tracks]:
         return nuke.read_nuke
     if after_effects.is_after_effects(opening):
         return after_effects.read_after_effects
-    return (
-        deeplabcut.read_deeplabcut if deeplabcut.is_deeplabcut(opening) else lambda path, _: read_table(path)
-    )
+    if deeplabcut.is_deeplabcut(opening):
+        return deeplabcut.read_deeplabcut
+    return lambda path, _: read_table(path)
 
 
 def write_points(path: StrPath, tracks: Tracks, footage: Ground = None, *, format: str | None = None) -> None:
@@ -92,8 +92,7 @@ def write_text(path: Path, tracks: Tracks, plate: Plate, format: str, folder: Pa
 
 def point_file_beside(picture: StrPath) -> Path | None:
     """Return the point file that has the same name as a picture, if there is one."""
-    suffixes = (variant for suffix in (*landmarks.SUFFIXES, ".csv") for variant in (suffix, suffix.upper()))
-    return next((path for suffix in suffixes if (path := Path(picture).with_suffix(suffix)).is_file()), None)
+    return file_beside(Path(picture), (*landmarks.SUFFIXES, ".csv"))
 
 
 def _tracks_from_arrays(arrays: dict[str, np.ndarray]) -> Tracks:

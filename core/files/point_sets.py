@@ -13,7 +13,7 @@ from ..progress import Progress, counted, silent
 from . import landmarks
 from .collecting import Collector
 from .formats import FORMATS
-from .output import StrPath, staged
+from .output import StrPath, is_folder, staged
 from .plate import Pictured, Plate, picture_beside
 from .point_files import read_points, write_text
 
@@ -61,7 +61,7 @@ def _stills(files: list[Path], found: list[Tracks], plate: Plate) -> list[Path]:
 
 def is_many(output: StrPath) -> bool:
     """Return whether `output` asks for a file for each frame: a folder, or a pattern such as ####.pts."""
-    return str(output).endswith(("/", "\\")) or Path(output).is_dir() or "##" in Path(output).name
+    return is_folder(output) or "##" in Path(output).name
 
 
 def frame_files(output: StrPath, frames: Sequence[int], plate: Plate, format: str) -> dict[int, Path]:

@@ -16,7 +16,7 @@ FILL_SHRINKAGE = 0.02
 """The share of a mode's variance that a point must have been seen through for the mode to move it."""
 
 
-def pose_basis(shape: np.ndarray) -> np.ndarray:
+def _pose_basis(shape: np.ndarray) -> np.ndarray:
     """Return the (4, 2N) orthonormal motions of a centred shape that scale, roll and shift it."""
     motions = [shape, shape[:, ::-1] * (-1, 1), 0 * shape + (1, 0), 0 * shape + (0, 1)]
     basis = np.reshape(motions, (4, -1))
@@ -72,7 +72,7 @@ def _fill_by_correlation(xy: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Move the missing points to their expectation under a Gaussian model of the shapes."""
     mean, poses = align_shapes(xy, iterations=2)
     offsets = (transform(invert(poses), xy) - mean).reshape(len(xy), -1)
-    radius, free = radius_of(mean), pose_basis(mean)
+    radius, free = radius_of(mean), _pose_basis(mean)
     covariance = offsets.T @ offsets / len(xy) + radius**2 * free.T @ free
     precision = np.linalg.inv(covariance + (MARKER_NOISE * radius) ** 2 * np.eye(mean.size))
     pull = offsets @ precision

@@ -10,7 +10,7 @@ from .. import eigenpoints
 from ..errors import InputError
 from ..files.formats import check_frame_count
 from ..files.outline import Outline, outline_file, read_outline
-from ..files.output import check_outputs, staged
+from ..files.output import StrPath, check_outputs, is_folder, staged
 from ..files.point_files import write_points
 from ..footage import Footage, Source, open_footage
 from ..footage.preview import write_preview
@@ -23,7 +23,7 @@ from . import Report
 def place(
     placer: str,
     footage: Sequence[Source],
-    output: str,
+    output: StrPath,
     *,
     outline: Outline | None = None,
     start: int | None = None,
@@ -38,7 +38,7 @@ def place(
     `frames` are the first and the last frame to place.
     """
     loaded, inputs = eigenpoints.load_placer(placer), [open_footage(source) for source in footage]
-    separate = output.endswith(("/", "\\")) or Path(output).is_dir()
+    separate = is_folder(output)
     tables = _tables(Path(output), inputs) if separate else [Path(output)]
     if preview and len(inputs) > 1:
         raise InputError(f"{preview}: a preview shows one input, and there are {len(inputs)}")

@@ -68,7 +68,7 @@ def test_bad_input_names_the_file_and_writes_nothing(saved, takes, tmp_path, cap
 def test_a_format_of_one_frame_is_refused_before_any_work(saved, takes, tmp_path):
     stages = []
     with pytest.raises(InputError, match=r"a\.pts: this format holds one frame, not 72"):
-        place(saved, [takes / "a1.mp4"], str(tmp_path / "a.pts"), progress=lambda *step: stages.append(step))
+        place(saved, [takes / "a1.mp4"], tmp_path / "a.pts", progress=lambda *step: stages.append(step))
     assert not stages
 
 

@@ -229,3 +229,10 @@ def test_a_wrong_file_is_told_why(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=message):
         read_points(tmp_path / name)
+
+
+def test_after_effects_keyframes_survive_spaces_that_do_not_break(tmp_path):
+    tracks, path = Tracks.from_keys(["a\xa0b"], [1], [[[10, 20]]]), tmp_path / "a.txt"
+    write_points(path, tracks, (64, 48))
+    path.write_text(path.read_text("utf-8").replace("Feature C", "Feature\xa0C"), "utf-8")
+    assert read_points(path).names == tracks.names

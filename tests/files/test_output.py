@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +29,18 @@ def test_an_input_is_known_under_any_of_its_names(tmp_path):
     for name in ("soft.csv", "hard.csv", "new/../in.csv"):
         with pytest.raises(InputError, match="already uses"):
             check_outputs([tmp_path / name], [tmp_path / "in.csv"])
+
+
+def test_outputs_that_differ_only_in_case_are_refused(tmp_path):
+    with pytest.raises(InputError, match="one file on Windows and macOS"):
+        check_outputs([tmp_path / "Take.csv", tmp_path / "take.csv"], [])
+
+
+def test_a_missing_drive_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "exists", lambda path: False)
+    monkeypatch.setattr(Path, "is_dir", lambda path: False)
+    with pytest.raises(InputError, match="cannot write in"):
+        check_outputs([tmp_path / "a.csv"], [])
 
 
 def test_outputs_that_cannot_be_files_are_refused(tmp_path):
