@@ -4,19 +4,18 @@ It has a Grease Pencil figure with four keys, each drawn in another order and di
 The same poses lie beside the file as pictures, loaded as a clip and in-betweened to a strip.
 """
 
-import argparse
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import bpy
 import numpy as np
 
-import eigenrig.addon
 from eigenrig.addon.grease_drawings import write_drawing
 from eigenrig.core.footage.writing import picture_writer
 from eigenrig.core.inbetweening.strokes import Drawing
 
 from .drawings import PIXEL, SIZE, as_strokes, draw, figure, key_poses, redrawn, stick_figure
+from .saving import save_demo
 
 KEY_FRAMES = (1, 9, 17, 25)
 
@@ -33,9 +32,10 @@ def add_pencil(keys: Mapping[int, Drawing], name: str = "Figure") -> bpy.types.O
     return pencil
 
 
-def build_demo(folder: Path, poses: Sequence[np.ndarray]) -> None:
-    """Build the demo in the current scene, with the add-on registered. Pictures go in `folder`."""
+def build_demo(blend: Path) -> None:
+    """Build the demo in the current scene, with the add-on registered. Pictures go beside `blend`."""
     scene, rng = bpy.context.scene, np.random.default_rng(0)
+    folder, poses = blend.with_name(f"{blend.stem}_keys"), 0.7 * key_poses(4, len(KEY_FRAMES))
     keys = {frame: as_strokes(redrawn(stick_figure(pose), rng)[0]) for frame, pose in zip(KEY_FRAMES, poses)}
     bpy.ops.eigenrig.inbetween_strokes(object=add_pencil(keys).name)
     with picture_writer(folder) as write:
@@ -53,18 +53,5 @@ def build_demo(folder: Path, poses: Sequence[np.ndarray]) -> None:
     bpy.context.view_layer.objects.active = scene.objects["Figure"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("output", type=Path, metavar="OUT.blend")
-    output = parser.parse_args().output.absolute()
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    eigenrig.addon.register()
-    build_demo(output.with_name(f"{output.stem}_keys"), list(0.7 * key_poses(4, len(KEY_FRAMES))))
-    bpy.ops.wm.save_as_mainfile(filepath=str(output))
-    bpy.ops.file.make_paths_relative()
-    bpy.context.preferences.filepaths.save_version = 0
-    bpy.ops.wm.save_mainfile()
-
-
 if __name__ == "__main__":
-    main()
+    save_demo(build_demo, __doc__, portable=True)

@@ -25,4 +25,4 @@ def build_demo(frames: int = FRAMES) -> bpy.types.Object:
 
 
 if __name__ == "__main__":
-    save_demo(build_demo, __doc__)
+    save_demo(lambda _: build_demo(), __doc__)

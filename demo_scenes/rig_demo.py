@@ -69,4 +69,4 @@ def _add_screen(clip: bpy.types.MovieClip, location: tuple[float, float, float])
 
 
 if __name__ == "__main__":
-    save_demo(build_demo, __doc__)
+    save_demo(lambda _: build_demo(), __doc__)

@@ -15,7 +15,6 @@ import cv2
 import numpy as np
 from bpy.types import MovieClip, Scene
 
-import eigenrig.addon
 from eigenrig.addon import markers
 from eigenrig.addon.clips import source_of
 from eigenrig.addon.demo import outline_head
@@ -24,6 +23,7 @@ from eigenrig.core.footage.preview import draw_points
 from eigenrig.core.footage.writing import write_frames
 
 from . import TAKES
+from .saving import save_file, start_file
 
 
 def run_pipeline(folder: Path) -> tuple[MovieClip, MovieClip, Scene, Scene]:
@@ -70,10 +70,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?", default=Path("out/demo"))
     folder = parser.parse_args().folder.absolute()
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    eigenrig.addon.register()
+    start_file()
     tracked, placed, puppet, morph = run_pipeline(folder / "takes")
-    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "demo.blend"))
+    save_file(folder / "demo.blend", portable=True)
     with tempfile.TemporaryDirectory() as scratch:
         panes = {
             "Tracked": with_markers(tracked),
