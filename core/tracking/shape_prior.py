@@ -10,7 +10,7 @@ from ..pca import fit_pca
 
 @dataclass(frozen=True)
 class ShapePrior:
-    """A Gaussian over aligned shapes of N points, with covariance H = modes.T @ modes + floor * I.
+    """A Gaussian over aligned shapes of N points (eq. 7), with covariance H = modes.T @ modes + floor * I.
 
     The paper's H is singular until there are more than 2N frames, hence the floor. With one shape
     there are no modes, which is the paper's H for frame 2.
