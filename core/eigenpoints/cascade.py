@@ -71,11 +71,10 @@ def settle(placer: Placer, picture: Pyramid, xy: np.ndarray) -> Fit:
     for stage in placer.stages[1:]:
         xy = stage.improve(picture, stage.improve(picture, xy))
     fits = []
-    for start, levels in ((xy, (COARSE, MIDDLE)), (plain, (WIDEST, COARSE, MIDDLE))):
+    for start, levels in ((xy, (COARSE,)), (plain, (WIDEST, COARSE))):
         for level in levels:
-            fit = model.fit(picture, start, level, STEPS)
-            start = fit.xy
-        fits.append(fit)
+            start = model.improve(picture, start, level, STEPS)
+        fits.append(model.fit(picture, start, MIDDLE, STEPS))
     return model.fit(picture, max(fits, key=lambda fit: fit.score).xy, FINE, STEPS)
 
 
@@ -89,7 +88,7 @@ def update(placer: Placer, picture: Pyramid, before: Fit, guess: np.ndarray, *, 
         return settle(placer, picture, guess)
 
     def closed_in(xy: np.ndarray) -> Fit:
-        fits.append(model.fit(picture, model.fit(picture, xy, MIDDLE, steps=3).xy, FINE, steps=2))
+        fits.append(model.fit(picture, model.improve(picture, xy, MIDDLE, steps=3), FINE, steps=2))
         return max(fits, key=lambda fit: fit.score)
 
     if calm:

@@ -5,6 +5,7 @@ nothing, such as covered ones, lose their say, and the shape prior carries their
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -68,6 +69,22 @@ class Level:
     stiffness: np.ndarray
     """(2N, 2N) the inverse covariance of the shapes, given the blend."""
 
+    @cached_property
+    def prior(self) -> np.ndarray:
+        """(2N + K, 2N + K) the inverse covariance of shape and blend together."""
+        tied = self.stiffness @ self.coupling
+        return np.block([[self.stiffness, -tied], [-tied.T, np.eye(tied.shape[1]) + self.coupling.T @ tied]])
+
+    @cached_property
+    def overlap(self) -> np.ndarray:
+        """(K, K) the sum of `overlaps`."""
+        return self.overlaps.sum(axis=0)
+
+    @cached_property
+    def even(self) -> np.ndarray:
+        """(N, D) the unit direction in which all of a weighted patch grows alike."""
+        return self.weights / np.linalg.norm(self.weights, axis=1, keepdims=True)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -91,7 +108,19 @@ class PatchModel:
 
     def fit(self, picture: Pyramid, xy: np.ndarray, index: int, steps: int) -> Fit:
         """Improve the points `xy` on one level, in at most so many steps; with none, only judge them."""
-        level, pose = self.levels[index], fit_similarity(self.mean, xy)
+        level = self.levels[index]
+        pose, maps, shape, blend = self._descend(picture, xy, level, steps)
+        seen = read_patches(level.canvas, maps, shape) * level.weights
+        return Fit(transform(pose, shape), _likeness(level, seen, blend))
+
+    def improve(self, picture: Pyramid, xy: np.ndarray, index: int, steps: int) -> np.ndarray:
+        """Return the points of `fit` without judging them."""
+        pose, _, shape, _ = self._descend(picture, xy, self.levels[index], steps)
+        return transform(pose, shape)
+
+    def _descend(self, picture: Pyramid, xy: np.ndarray, level: Level, steps: int) -> tuple[np.ndarray, ...]:
+        """Return the pose of `xy`, the channels that are seen there, and the best shape and blend."""
+        pose = fit_similarity(self.mean, xy)
         shape = transform(invert(pose), xy)
         maps = channels(level.canvas.view(picture, pose))
         seen, slopes = _look(level, maps, shape)
@@ -100,11 +129,10 @@ class PatchModel:
         for remaining in reversed(range(steps)):
             move, change = self._step(level, shape, blend, seen, slopes, explained)
             shape, blend = shape + move, blend + change
-            if not remaining or np.abs(move).mean() * level.canvas.resolution < SETTLED:
-                seen = read_patches(level.canvas, maps, shape) * level.weights
+            if not remaining or np.abs(move).sum() * level.canvas.resolution < SETTLED * move.size:
                 break
             seen, slopes = _look(level, maps, shape)
-        return Fit(transform(pose, shape), _likeness(level, seen, blend))
+        return pose, maps, shape, blend
 
     def _step(
         self,
@@ -126,18 +154,13 @@ class PatchModel:
         own = trust[:, None, None] * (slopes @ probes - taken_up[:, :2])
         shared = trust[:, None, None] * level.cohesion * departures
         size, diagonal = 2 * count, np.arange(2 * count).reshape(count, 2)
-        system = np.empty((size + modes, size + modes))
-        tied = level.stiffness @ level.coupling
-        system[:size, :size] = level.stiffness
+        system = level.prior.copy()
         system[diagonal[:, :, None], diagonal[:, None]] += explained**2 * own[..., :2]
-        system[size:, :size] = -explained * shared[..., :2].transpose(1, 0, 2).reshape(modes, size) - tied.T
+        system[size:, :size] -= explained * shared[..., :2].transpose(1, 0, 2).reshape(modes, size)
         system[:size, size:] = system[size:, :size].T
-        system[size:, size:] = (
-            np.tensordot(trust, level.overlaps, 1) + np.eye(modes) + level.coupling.T @ tied
-        )
-        strain = level.stiffness @ (shape - self.mean).ravel() - tied @ blend
-        pulls = -own[..., 2].ravel() - strain, shared[..., 2].sum(axis=0) - blend + strain @ level.coupling
-        step = np.linalg.solve(system, np.concatenate(pulls))
+        system[size:, size:] += (trust @ level.overlaps.reshape(count, -1)).reshape(modes, modes)
+        pulls = np.concatenate([-own[..., 2].ravel(), shared[..., 2].sum(axis=0)])
+        step = np.linalg.solve(system, pulls - level.prior @ np.append(shape - self.mean, blend))
         return step[:size].reshape(count, 2), step[size:].astype(np.float32)
 
 
@@ -155,8 +178,9 @@ def _look(level: Level, maps: np.ndarray, shape: np.ndarray) -> tuple[np.ndarray
 
 def _first_blend(level: Level, seen: np.ndarray) -> np.ndarray:
     misfit = seen - level.mean
-    system = level.overlaps.sum(axis=0)
-    system += (REDUNDANCY * misfit.var() + 1e-6) * np.eye(len(system))
+    system = level.overlap + np.float32(REDUNDANCY * misfit.var() + 1e-6) * np.eye(
+        len(level.overlap), dtype=np.float32
+    )
     departures = level.own_blend @ (level.modes @ misfit[..., None])
     return np.linalg.solve(system, level.cohesion * departures.sum(axis=0)[:, 0])
 
@@ -169,8 +193,7 @@ def _trust(variances: np.ndarray) -> np.ndarray:
 
 def _likeness(level: Level, seen: np.ndarray, blend: np.ndarray) -> np.ndarray:
     pair = np.array([seen, level.mean + blend @ level.modes])
-    even = level.weights / np.linalg.norm(level.weights, axis=1, keepdims=True)
-    pair -= np.einsum("ind,nd->in", pair, even)[..., None] * even
+    pair -= np.einsum("ind,nd->in", pair, level.even)[..., None] * level.even
     products = np.einsum("ind,jnd->ijn", pair, pair)
     return products[0, 1] / np.sqrt(products[0, 0] * products[1, 1] + 1e-3)
 

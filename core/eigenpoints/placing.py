@@ -43,6 +43,10 @@ NOISE = 0.005
 """Radii: the most that a point which stands still is expected to waver."""
 WANDER = 2.5
 """Radii from where an outlined subject was last seen within which it may come back."""
+AHEAD_PIXELS = 40_000_000
+"""What is decoded ahead, so that decoding goes on during a search: 19 frames of 1080p."""
+READY = 2
+"""Halvings of each frame that the decoding thread makes, to spare the one that fits."""
 
 
 def place(
@@ -64,9 +68,10 @@ def place(
     confidence = np.empty(xy.shape[:2])
     first = min(int(np.searchsorted(numbers, start or 0)), len(numbers) - 1)
     sweeps = [np.arange(first, len(numbers))] + [np.arange(first, -1, -1)] * (first > 0)
+    depth = int(np.clip(AHEAD_PIXELS // np.prod(footage.size), 2, 32))
     for stage, rows in zip(("Placing", "Placing backwards"), sweeps):
-        pictures = (Pyramid(grey) for grey in _greys(footage, numbers[rows]))
-        with threadpool_limits(1), closing(prefetch(pictures)) as ahead:
+        pictures = _with_cuts(Pyramid(grey, READY) for grey in _greys(footage, numbers[rows]))
+        with threadpool_limits(1), closing(prefetch(pictures, depth)) as ahead:
             placed = _placed(placer, counted(ahead, stage, len(rows), progress), outline)
             for frame, row in zip(bridged(placed, len(placer.examples)), rows):
                 xy[row], confidence[row] = frame.xy, frame.confidence
@@ -88,11 +93,13 @@ def _steadied(xy: np.ndarray) -> np.ndarray:
     return steady(xy, np.full(xy.shape[:2], (NOISE * np.median([radius_of(shape) for shape in xy])) ** 2))
 
 
-def _placed(placer: Placer, pictures: Iterable[Pyramid], outline: np.ndarray | None) -> Iterator[Placed]:
-    """Yield the points on each picture, in order."""
+def _placed(
+    placer: Placer, pictures: Iterable[tuple[Pyramid, bool]], outline: np.ndarray | None
+) -> Iterator[Placed]:
+    """Yield the points on each picture of `_with_cuts`, in order."""
     subject, count = _Subject(placer, outline), len(placer.names)
     missed: list[Placed] = []
-    for picture, cut in _with_cuts(pictures):
+    for picture, cut in pictures:
         fit = subject.fit(picture, cut)
         missed.append(Placed(picture.level(0), subject.xy[:count], np.zeros(count), cut))
         if fit:

@@ -36,6 +36,8 @@ class Frame:
 
     def grey(self) -> np.ndarray:
         """(H, W) uint8 brightness, for matching: the cheapest form, so its range depends on the source."""
+        if self._pixels.ndim == 2 and self._pixels.dtype == np.uint8:
+            return self._pixels
         return cv2.cvtColor(self.rgb(), cv2.COLOR_RGB2GRAY)
 
 

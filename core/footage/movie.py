@@ -49,7 +49,7 @@ class MovieFrame(Frame):
     def grey(self) -> np.ndarray:
         decoded = self._decoded
         if any(component.is_alpha for component in decoded.format.components):
-            return super().grey()
+            return Frame(self.number, self.native()).grey()
         if decoded.format.name not in _LUMA_FIRST:
             decoded = convert(decoded, "gray")
         luma = decoded.planes[0]
