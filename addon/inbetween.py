@@ -64,6 +64,7 @@ class EIGENRIG_OT_inbetween(SpacingOptions, FootageOptions, JobOperator):
             add_strip(
                 context, self._name, files, self._first, movie=report["count"] > len(files), relative=relative
             )
+            report["message"] += ". The strip is in the Video Sequencer"
             return
         earlier = [
             clip for clip in bpy.data.movieclips if clip.is_editable and path_of(clip) == Path(files[0])

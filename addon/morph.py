@@ -98,6 +98,7 @@ class EIGENRIG_OT_morph(MorphOptions, JobOperator):
                 movie=movie,
                 relative=relative,
             )
+            report["message"] += ". The strip is in the Video Sequencer"
         elif self.result == "POINTS":
             for i, (clip, before) in enumerate(zip(clips, self._tracks)):
                 found = read_points(folder / f"found{i}.npz")

@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Context, Header, Panel, PropertyGroup, UILayout
 
 from . import job
-from .clips import editor_clip
+from .clips import current_clip, editor_clip
 
 
 class ClipPanel(Panel):
@@ -63,9 +63,11 @@ class EIGENRIG_PT_status(ClipPanel):
         row = self.layout.row(align=True)
         if editor_clip(context):
             row.operator("eigenrig.show_result", icon="VIEW_CAMERA")
-        row.operator("eigenrig.open_clip", icon="FILE_FOLDER")
-        if not editor_clip(context):
+        elif current_clip(context):  # undoing the step that made a clip empties the editor
+            row.operator("eigenrig.show_clip", icon="TRACKER")
+        else:
             row.operator("eigenrig.load_demo", icon="MONKEY")
+        row.operator("eigenrig.open_clip", icon="FILE_FOLDER")
 
 
 def _draw_status_bar(header: Header, context: Context) -> None:

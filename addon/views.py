@@ -173,7 +173,7 @@ def _frame_selected() -> None:
 
 
 class EIGENRIG_OT_show_clip(Operator):
-    """Show the clip in a Clip Editor beside this view, to track it or to pose against it"""
+    """Show the scene's clip in a Clip Editor, to track it or to pose against it"""
 
     bl_idname = "eigenrig.show_clip"
     bl_label = "Show Clip"
@@ -181,7 +181,7 @@ class EIGENRIG_OT_show_clip(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Press this in a 3D View")
+        cls.poll_message_set("Press this in a 3D View or a Clip Editor")
         return in_view(context)
 
     def execute(self, context: Context) -> set[str]:
