@@ -105,6 +105,23 @@ def click(kind, operator, argument="", across=0.3):
     yield from press("LEFTMOUSE", place)
 
 
+def browse(path):
+    """Wait for a file browser, and confirm it on this path. Return the file name that it offered."""
+    windows = bpy.context.window_manager.windows
+    yield from until(lambda: len(windows) == 2 and windows[1].screen.areas[0].spaces.active.params)
+    browser = windows[1]
+    fields = browser.screen.areas[0].spaces.active.params
+    offered = fields.filename
+    fields.directory, fields.filename = os.fsencode(path.parent), path.name
+    yield 1.0
+    for kind, value in (("MOUSEMOVE", "NOTHING"), ("RET", "PRESS")):
+        browser.event_simulate(kind, value, x=browser.width // 2, y=browser.height // 4)
+        yield 0.3
+    yield from until(lambda: len(windows) == 1)
+    yield 0.3
+    return offered
+
+
 def shot(name):
     """Copy Xvfb's screen, if EIGENRIG_SCREEN names its file, to NAME.xwd beside it."""
     if screen := os.environ.get("EIGENRIG_SCREEN"):

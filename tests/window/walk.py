@@ -1,6 +1,7 @@
 """The tutorial, played with real clicks: `blender --enable-event-simulate -P walk.py -- FOLDER`."""
 
 import os
+import shutil
 import sys
 import traceback
 from pathlib import Path
@@ -9,8 +10,9 @@ import bpy
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parent))
-from hand import ROW, area, centre, click, drag, idle, press, region, shot, until, window
+from hand import ROW, area, browse, centre, click, drag, idle, press, region, shot, until, window
 
+FOLDER = Path(sys.argv[-1])
 CLIP, VIEW = "CLIP_EDITOR", "VIEW_3D"
 PANELS = ("Track", "Puppet", "Eigen-Points", "Morph", "In-between")
 HEADER = 28
@@ -51,7 +53,9 @@ def state():
     blocks = [sorted(block.name for block in kind if block.users) for kind in kinds]
     strips = scene().sequence_editor.strips.keys() if scene().sequence_editor else []
     poses = [[(pose.frame, len(pose.parts)) for pose in each.eigenrig_poses] for each in data.objects]
-    return markers, blocks, strips, poses, scene().eigenrig_placers.keys()
+    pencils = [each.data for each in data.objects if each.type == "GREASEPENCIL"]
+    drawings = [len(layer.frames) for pencil in pencils for layer in pencil.layers]
+    return markers, blocks, strips, poses, drawings, scene().eigenrig_placers.keys()
 
 
 def check_state(expected, what):
@@ -77,7 +81,7 @@ def undoes_to(before, what):
 
 
 def save_and_reload():
-    before, path = state(), str(Path(sys.argv[-1], "walk.blend"))
+    before, path = state(), str(FOLDER / "walk.blend")
     bpy.ops.wm.save_as_mainfile(filepath=path)
     bpy.ops.wm.open_mainfile(filepath=path)
     yield 1.0
@@ -94,7 +98,7 @@ def toggle(*panels):
 
 
 def choose(name):
-    area(CLIP).spaces.active.clip = scene().active_clip = bpy.data.movieclips[name]
+    area(CLIP).spaces.active.clip = bpy.data.movieclips[name]
     bpy.ops.ed.undo_push(message="Choose clip")
     yield 0.3
 
@@ -111,12 +115,16 @@ def without_materials():
     yield 0.6
 
 
-def load_demo():
+def open_tab():
     yield from press("N", centre(VIEW))
     yield from until(lambda: not region(VIEW, "UI").is_property_readonly("active_panel_category"))
     region(VIEW, "UI").active_panel_category = "Eigenrig"
     area(VIEW).tag_redraw()
     yield 0.5
+
+
+def load_demo():
+    yield from open_tab()
     yield from click(VIEW, "load_demo", across=0.7)
     yield from until(lambda: region(CLIP, "UI").active_panel_category == "Eigenrig")
     assert clip().name == "a1.mp4"
@@ -165,12 +173,20 @@ def correct():
     yield from click(CLIP, "select_all", "'SELECT'", across=0.15)
 
 
-def puppet():
-    yield from act(CLIP, "build_model")
-    assert len(window().view_layer.objects.active.data.vertices) == 60
-    yield from click(CLIP, "show_result")
-    assert area(VIEW).spaces.active.region_3d.view_perspective == "CAMERA"
+def make_and_show(operator, argument=""):
+    """As `act`, for a job whose result the 3D View then shows through its camera."""
+    before = state()
+    yield from click(CLIP, operator, argument)
+    yield from idle()
     yield from without_materials()
+    space = area(VIEW).spaces.active
+    assert space.region_3d.view_perspective == "CAMERA" and space.camera == scene().camera
+    yield from undoes_to(before, operator)
+
+
+def puppet():
+    yield from make_and_show("build_model")
+    assert len(window().view_layer.objects.active.data.vertices) == 60
     yield from shot("puppet")
     yield from act(VIEW, "make_bones")
     assert [len(armature.bones) for armature in bpy.data.armatures] == [61]
@@ -184,7 +200,7 @@ def rig():
     yield from undoes_to(before, "the character")
     yield from act(VIEW, "suggest_poses")
     # The take's own values stand in for an animator's eye.
-    truth = np.genfromtxt(Path(sys.argv[-1], "a1.values.csv"), delimiter=",", names=True)
+    truth = np.genfromtxt(FOLDER / "a1.values.csv", delimiter=",", names=True)
 
     def pose():
         for key in scene().eigenrig_drive.rig.data.shape_keys.key_blocks[1:]:
@@ -212,6 +228,31 @@ def points():
     yield from act(CLIP, "place_points")
     assert len(tracks()) == 60
     yield from shot("points")
+    yield from click(VIEW, "use_clip", across=0.7)
+    yield from act(VIEW, "drive_rig")
+    assert scene().eigenrig_drive.rig.data.shape_keys.animation_data.action.name.endswith("a2")
+
+
+def files():
+    with bpy.context.temp_override(window=window()):  # as from the File menu
+        bpy.ops.eigenrig.export_points("INVOKE_DEFAULT")
+    assert (yield from browse(FOLDER / "points.nk")) == "a2.csv"
+    yield from choose("b1.mp4")
+    before = state()
+    with bpy.context.temp_override(window=window()):
+        bpy.ops.eigenrig.import_points("INVOKE_DEFAULT", True)
+    yield from browse(FOLDER / "points.nk")
+    assert len(tracks()) == 60
+    yield from undoes_to(before, "import_points")
+    yield from press("Z", centre(CLIP), ctrl=True)
+
+    yield from click(CLIP, "export_placer", across=0.82)
+    assert (yield from browse(FOLDER / "face.npz")) == "a1_Placer.npz"
+    before = state()
+    yield from click(CLIP, "import_placer", across=0.82)
+    yield from browse(FOLDER / "face.npz")
+    yield from undoes_to(before, "import_placer")
+    assert scene().eigenrig_placers.keys() == ["a1.mp4", "face"]
 
 
 def morph():
@@ -219,9 +260,7 @@ def morph():
     yield from toggle("Eigen-Points", "Morph")
     scene().eigenrig_morph.count = 8
     bpy.ops.ed.undo_push(message="Frames")
-    yield from act(CLIP, "morph", "'LIVE'")
-    yield from click(CLIP, "show_result")
-    yield from without_materials()
+    yield from make_and_show("morph", "'LIVE'")
     yield from go_to(4)
     yield from shot("morph")
 
@@ -231,14 +270,23 @@ def inbetween():
     settings = scene().eigenrig_inbetween
     settings.timing, settings.result = "SLOW", "CLIP"
     bpy.ops.ed.undo_push(message="Timing")
+    area(CLIP).tag_redraw()
+    yield 0.6  # the panel gains a row
     yield from act(CLIP, "inbetween")
     assert max(each.frame_duration for each in bpy.data.movieclips) >= 143
     yield from shot("inbetween")
 
 
-def outline():
-    yield from choose("b1.mp4")
-    yield from toggle("Track")
+def own_footage():
+    own = Path(shutil.copy(bpy.path.abspath(bpy.data.movieclips["b1.mp4"].filepath), FOLDER / "own.mp4"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    yield 1.0
+    yield from open_tab()
+    yield from click(VIEW, "open_clip")
+    yield from browse(own)
+    yield from until(lambda: region(CLIP, "UI").active_panel_category == "Eigenrig")
+    assert (clip().name, scene().frame_end) == ("own.mp4", 72)
+    yield 1.0
     turns = np.linspace(0, 2 * np.pi, 13)
     ring = [on_screen((0.5 + 0.08 * np.cos(turn), 0.5 + 0.1 * np.sin(turn))) for turn in turns]
     yield from click(CLIP, "annotate", across=0.82)
@@ -250,9 +298,25 @@ def outline():
     yield from shot("outline")
 
 
+def strokes():
+    with bpy.context.temp_override(window=window(), area=area(VIEW)):
+        bpy.ops.object.grease_pencil_add(type="STROKE")
+    layer = window().view_layer.objects.active.data.layers.active
+    for point in layer.frames.copy(layer.frames[0].frame_number, 9).drawing.strokes[0].points:
+        point.position.z += point.position.x
+    bpy.ops.ed.undo_push(message="Draw")
+    yield 0.5
+    yield from act(VIEW, "inbetween_strokes", "span='ALL'")
+    assert len(window().view_layer.objects.active.data.layers.active.frames) == 9
+    yield from shot("strokes")
+
+
+STAGES = (load_demo, track, correct, puppet, rig, points, files, morph, inbetween, own_footage, strokes)
+
+
 def walk():
     yield from press("ESC", (5, 5))  # closes the splash screen
-    for stage in (load_demo, track, correct, puppet, rig, points, morph, inbetween, outline):
+    for stage in STAGES:
         yield from stage()
         yield from save_and_reload()
         print("Passed:", stage.__name__, flush=True)
