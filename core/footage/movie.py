@@ -19,8 +19,10 @@ from ..errors import InputError
 from .base import Footage, Frame, check_size
 from .decoders import convert, native_pixels
 
-SEEK_BEYOND = 150
-"""Frames ahead past which seeking beats decoding on: about half of a long group of pictures."""
+LONG_GROUP = 280
+"""Frames from one key frame to the next, at most as a rule; taken for a file that does not list them."""
+SEEK_COST = 10
+"""Frames that can be decoded in the time that starting again at a key frame takes."""
 MISSING_END = 1.0
 """Seconds by which a file may end before its stated length without counting as cut short."""
 MAX_FRAMES = 1_048_574
@@ -84,6 +86,10 @@ class Movie(Footage):
             if self.frames.stop - 1 > MAX_FRAMES:
                 raise InputError(f"{path}: past the limit of {MAX_FRAMES:,} frames; cut out the shot")
             self._check_whole(stream)
+            # MP4 and QuickTime files describe and list all their pictures in a header.
+            self._listed = "mov" in container.format.name and len(stream.index_entries) > 0
+            # On average, a seek lands half a group early.
+            self._seek_beyond = SEEK_COST + (_group_length(stream) if self._listed else LONG_GROUP) // 2
 
     def _check_whole(self, stream: av.VideoStream) -> None:
         """Refuse at once a file whose header or index lists pictures beyond its end."""
@@ -96,9 +102,11 @@ class Movie(Footage):
             raise InputError(f"{self.name}: the file is cut short; copy or render it again")
 
     @contextmanager
-    def _open(self) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
+    def _open(self, *, probe: bool = True) -> Iterator[tuple[av.container.InputContainer, av.VideoStream]]:
+        """FFmpeg decodes some pictures to `probe` a file, which is nearly all the time that opening takes."""
+        options = {} if probe else {"skip_frame": "all"}
         try:
-            with av.open(str(self.files[0].absolute()), **_ANY_METADATA) as container:
+            with av.open(str(self.files[0].absolute()), options=options, **_ANY_METADATA) as container:
                 if not container.streams.video:
                     raise InputError(f"{self.name}: the file has no video")
                 # Cover art is a video stream too.
@@ -128,7 +136,7 @@ class Movie(Footage):
         previous, until = None, 0.0
         for number in numbers:
             time = (number - 1) / self.fps + self._slack
-            if previous is None or not 0 <= number - previous <= SEEK_BEYOND:
+            if previous is None or not 0 <= number - previous <= self._seek_beyond:
                 pictures = self._pictures_from(time)
                 picture, until = next(pictures)
             while until <= time:
@@ -156,7 +164,7 @@ class Movie(Footage):
 
     def _decode(self, time: float) -> Iterator[tuple[av.VideoFrame, float]]:
         """Yield pictures and their times from a key frame near `time` to the end."""
-        with self._open() as (container, stream):
+        with self._open(probe=not self._listed) as (container, stream):
             stream.codec_context.thread_type = "AUTO"
             if self.size[0] * self.size[1] > LARGE_PIXELS:
                 stream.codec_context.thread_count = min(LARGE_THREADS, cv2.getNumThreads() + 1)
@@ -187,6 +195,13 @@ class Movie(Footage):
                     f"{self.name}: the file is cut short near frame {last} of {len(self.frames)}; "
                     "copy or render it again"
                 )
+
+
+def _group_length(stream: av.VideoStream) -> int:
+    """Return the usual number of frames to a key frame, from the start of an index that lists all frames."""
+    index = stream.index_entries
+    keys = [index[i].is_keyframe for i in range(min(len(index), LONG_GROUP))]
+    return len(keys) // max(sum(keys), 1)
 
 
 def _alpha_decoder(stream: av.VideoStream) -> av.VideoCodecContext | None:

@@ -43,9 +43,11 @@ def pictures_in(folder: Path) -> list[Path]:
 
 def _numbered(folder: Path, head: str, tail: str, digits: int = 0) -> dict[int, Path]:
     """Return by number the files named `head`, a number and `tail`."""
-    pattern = re.compile(re.escape(head) + "([0-9]+)" + re.escape(tail))
+    pattern = re.compile(re.escape(head) + "([0-9]+)" + re.escape(tail), re.IGNORECASE)
     listed = sorted(folder.iterdir()) if folder.is_dir() else []
     found = [(match[1], path) for path in listed if (match := pattern.fullmatch(path.name))]
+    # Letter case counts only on a disk that tells names apart by it.
+    found = [(text, path) for text, path in found if _same_name(path, head + text + tail)]
     padded = [(text, path) for text, path in found if digits and text == f"{int(text):0{digits}d}"]
     files: dict[int, Path] = {}
     # Unpadded numbers cross from 9 to 10, so padding chooses only between files of one number.
@@ -53,6 +55,11 @@ def _numbered(folder: Path, head: str, tail: str, digits: int = 0) -> dict[int, 
         if files.setdefault(int(text), path) != path:
             raise InputError(f"{path} and {files[int(text)].name} have the same number; remove one")
     return files
+
+
+def _same_name(path: Path, name: str) -> bool:
+    other = path.with_name(name)
+    return path.name == name or (other.exists() and other.samefile(path))
 
 
 def _sequence(name: Path, files: dict[int, Path]) -> Footage:

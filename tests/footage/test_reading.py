@@ -48,6 +48,24 @@ def test_real_movies_have_blenders_length_and_seek_exactly(data, blender):
         assert np.array_equal(footage.frame(number).grey(), streamed.grey()), path.name
 
 
+@pytest.mark.parametrize("name", ["every_frame_a_key.mov", "one_key.mp4"])
+def test_frames_far_apart_are_those_of_a_whole_read(tmp_path, name):
+    write_frames(tmp_path / name, (np.full((16, 16, 3), 4 * i, np.uint8) for i in range(60)))
+    footage = open_footage(tmp_path / name)
+    levels = [frame.grey()[0, 0] for frame in footage.read()]
+    assert [frame.grey()[0, 0] for frame in footage.read(range(2, 61, 19))] == levels[1::19]
+
+
+def test_a_sequence_in_other_letter_case_is_found_where_the_disk_finds_it(tmp_path):
+    for name in ("shot_1.png", "shot_2.png"):
+        cv2.imwrite(str(tmp_path / name), np.zeros((4, 6), np.uint8))
+    if not (tmp_path / "Shot_1.PNG").exists():
+        with pytest.raises(InputError, match="no pictures"):
+            open_footage(tmp_path / "Shot_#.PNG")
+    else:
+        assert open_footage(tmp_path / "Shot_#.PNG").frames == [1, 2]
+
+
 def test_webm_keeps_its_alpha(data):
     assert open_footage(data / "other/transparent.webm").frame(20).native().shape == (200, 200, 4)
 
