@@ -5,8 +5,10 @@ job of the same name takes. Those modules import nothing heavy, so that `--help`
 """
 
 import argparse
+import glob
 import io
 import json
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -17,6 +19,8 @@ from . import appearance, convert, eigenpoints, inbetween, morph, track
 from .console import ConsoleProgress
 
 COMMANDS = (track, appearance, eigenpoints, morph, inbetween, convert)
+INPUT_LISTS = ("inputs", "footage", "sources", "keys", "points")
+"""Arguments that may list files to read."""
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -38,9 +42,18 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _expanded(name: str) -> list[str]:
+    """Return the files that a name such as *.jpg stands for, which Windows' shells leave to the program."""
+    pattern = glob.escape(name).replace("[*]", "*")
+    return [name] if "*" not in name or os.path.lexists(name) else sorted(glob.glob(pattern)) or [name]  # noqa: PTH207
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(build_parser().parse_args(argv))
     job, as_json = arguments.pop("job"), arguments.pop("json", False)
+    for key in INPUT_LISTS:
+        if isinstance(arguments.get(key), list):
+            arguments[key] = [file for name in arguments[key] for file in _expanded(name)]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a log's encoding may lack a name's letters
     # A scheduler's request to stop cleans up as Ctrl+C does.

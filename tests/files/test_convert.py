@@ -33,6 +33,12 @@ def test_a_take_goes_out_and_comes_back(convert, takes, output):
     assert np.abs(back.xy - truth.xy)[truth.visible].max() <= (0.5 if output == "a.xml" else 1e-3)
 
 
+def test_a_star_that_the_shell_left_alone_stands_for_files(convert, takes):
+    convert(takes / "a1.points.csv", "--frames", "1-3", "-o", "take [2]/####.pts")
+    assert convert("take [2]/*.pts", "-o", "back.csv")["frames"] == 3
+    assert "none/*.pts" in convert("none/*.pts", "-o", "back.csv").replace("\\", "/")
+
+
 def test_stills_of_several_sizes_go_through_one_xml(convert, tmp_path):
     (tmp_path / "faces").mkdir()
     for name, side in (("bob", 40), ("ann", 20)):
