@@ -53,6 +53,13 @@ def blur(plane: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(plane, (side, side), sigma, borderType=cv2.BORDER_REPLICATE)
 
 
+def _surroundings(plane: np.ndarray) -> np.ndarray:
+    """Return a plane blurred by `CONTEXT`, at half size, which takes a third of the time."""
+    # Halving and doubling each blur by one pixel.
+    small = blur(cv2.pyrDown(plane, borderType=cv2.BORDER_REPLICATE), np.sqrt(CONTEXT**2 - 2) / 2)
+    return cv2.pyrUp(small, dstsize=plane.shape[::-1])
+
+
 def slopes(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the central differences of a plane, across and down."""
     options = {"ksize": 1, "scale": 0.5, "borderType": cv2.BORDER_REPLICATE}
@@ -82,11 +89,11 @@ def _edges(lightness: np.ndarray) -> list[np.ndarray]:
     # Not cv2.magnitude, whose last bits depend on where in memory its input lies.
     energy = x * x + y * y
     strength = cv2.sqrt(energy) + np.float32(1e-6)
-    gain = 1 / cv2.sqrt(blur(energy, CONTEXT) + FAINT_EDGE**2)
+    gain = 1 / cv2.sqrt(_surroundings(energy) + FAINT_EDGE**2)
     doubled = gain / strength
     return [strength * gain, x * gain, y * gain, (x * x - y * y) * doubled, 2 * x * y * doubled]
 
 
 def _contrast(plane: np.ndarray, faint: float, weight: float) -> np.ndarray:
-    difference = plane - blur(plane, CONTEXT)
-    return cv2.divide(difference, cv2.sqrt(blur(difference * difference, CONTEXT) + faint**2), scale=weight)
+    difference = plane - _surroundings(plane)
+    return cv2.divide(difference, cv2.sqrt(_surroundings(difference * difference) + faint**2), scale=weight)
