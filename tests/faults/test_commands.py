@@ -43,7 +43,7 @@ BAD = {
         "broken": "damaged",
     },
     "points": {"none.csv": "No such file", "empty.csv": "no header", "nan.csv": "'nan'", "take.mp4": "UTF-8"},
-    "outline": {"0,0,0,0": "positive width", "5,5,3,3": "enlarge", "two.csv": "enlarge"},
+    "outline": {"0,0,0,0": "positive width", "5,5,3,3": "enlarge", "two.csv": "three or more corners"},
     "model": {
         "corrupt-model.npz": "damaged",
         "newer-model.npz": "update",
