@@ -15,12 +15,14 @@ from ..errors import InputError
 from ..files.output import StrPath, whole_file
 from ..footage import Footage
 from ..geometry.procrustes import radius_of
+from ..geometry.spline import squared_distances
 from ..geometry.triangles import triangulate
 from ..pca import fit_pca
 from ..pipeline import prefetch
 from ..progress import Progress, counted, silent
 from ..rigging.head import project
 from ..rigging.stabilising import Stabilised
+from ..rigging.turning import without_turning
 from .occlusion import hidden_nearby
 from .texture import TextureFrame
 from .texture_model import normalise
@@ -32,10 +34,16 @@ WINDOW = 0.15
 """Radii: the standard deviation of the window round a point, which then holds an eye but not its brow."""
 MODES = 8
 """Numbers that describe one point's look."""
-NEIGHBOURS = 6
-"""Nearest points, half of which are hidden under an occluder. A blink or a turn hides fewer."""
-TURN_ROUNDS, QUIET_SHARE = 6, 0.3
-"""Rounds of reweighting, and the share of the frames on which a place is taken to change only as it turns."""
+WIDE_MODES, SLIP = 24, 8.0
+"""The modes that they are chosen from, and how many times less the variance that a slip would cause counts."""
+SPREAD_FRAMES, ODD_FRAMES = 80, 40
+"""Frames that a point's modes are learnt from: spread over the takes, and its strangest, such as a blink."""
+SLIPPED_FRAMES, TURNED_FRAMES = 24, 300
+"""Frames on which the effect of a slip is measured, and that of a turn."""
+COVER = 0.4
+"""Radii: the standard deviation of the area round a point that an occluder hides half of."""
+CHANGED = 0.08
+"""How far from its usual colour, where white is 1, a pixel under an occluder is."""
 
 
 def read_looks(
@@ -54,55 +62,74 @@ def read_looks(
     frame = TextureFrame.around(mean, triangulate(mean), SIDE / np.ptp(mean, axis=0).max())
     pixels = np.column_stack(np.divmod(frame.inside, frame.size[0]))[:, ::-1]
     chosen = np.flatnonzero(~(pixels % STRIDE).any(axis=1))
-    textures = np.empty((len(rigid), 3 * len(chosen)), np.float32)
+    textures, slips = np.empty((len(rigid), 3 * len(chosen)), np.float32), []
+    slipped = set(_spread(len(rigid), SLIPPED_FRAMES).tolist())
     for index, footage in enumerate(footages):
         rows = np.flatnonzero(takes.take == index)
         shapes = rigid[rows] * footage.size[0] + np.subtract(footage.size, 1) / 2
         pictures = prefetch(picture.rgb() for picture in footage.read(takes.frames[rows]))
         for picture, row, shape in zip(counted(pictures, "Looking", len(rows), progress), rows, shapes):
             small = frame.picture(frame.take(picture, shape)) * np.float32(1 / 255)
-            textures[row] = frame.texture(cv2.GaussianBlur(small, None, BLUR))[chosen].ravel()
+            blurred = frame.texture(cv2.GaussianBlur(small, None, BLUR))
+            textures[row] = blurred[chosen].ravel()
+            if row in slipped:
+                slips += [slope[chosen].ravel() for slope in frame.slopes(blurred)]
     normalise(textures, textures.mean(axis=0))
     if not np.ptp(textures, axis=0).any():
         raise InputError(f"{footages[0].name} shows the same picture on every frame")
 
-    looks = np.zeros((*rigid.shape[:2], MODES), np.float32)
-    for point, place in enumerate(frame.points):
+    looks, slopes = np.zeros((*rigid.shape[:2], MODES), np.float32), np.array(slips)
+    for point, (place, clear) in enumerate(
+        zip(frame.points, _clear(takes, frame, pixels[chosen], textures).T)
+    ):
         distances = np.linalg.norm(pixels[chosen] - place, axis=1) / (WINDOW * radius_of(frame.points))
         window = np.repeat(np.exp(-(distances**2) / 2, dtype=np.float32), 3)
-        seen = textures[:, window >= window.max() / 20] * window[window >= window.max() / 20]
-        clear = _clear_rows(takes, point)
-        values = fit_pca(seen[clear], count=MODES).project(seen[clear])
-        for mode, column in enumerate(_without_turning(values, takes.motion.rotation[clear]).T):
-            looks[:, point, mode] = np.interp(np.arange(len(looks)), clear, column)
+        near, rows = np.flatnonzero(window >= window.max() / 20), np.flatnonzero(clear)
+        seen, moved = (each.take(near, axis=1) * window[near] for each in (textures, slopes))
+        for mode, column in enumerate(_described(seen[rows], moved, takes.motion.rotation[rows]).T):
+            looks[:, point, mode] = np.interp(np.arange(len(looks)), rows, column)
     if kept:
         with whole_file(kept) as scratch:
             np.save(scratch, looks)
     return looks
 
 
-def _clear_rows(takes: Stabilised, point: int) -> np.ndarray:
-    """Return the rows on which nothing covers a point's surroundings; all rows, if there are none."""
-    mean = takes.head.mean[:, :2]
-    near = np.argsort(np.linalg.norm(mean - mean[point], axis=1))[:NEIGHBOURS]
-    shown = takes.visible[:, near].mean(axis=1, keepdims=True) > 0.5
-    rows = np.arange(len(shown))
-    covered = hidden_nearby(rows, shown)[:, 0]
-    return rows if covered.all() else rows[~covered]
+def _described(seen: np.ndarray, slips: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+    """Return (F, MODES) numbers for (F, D) pixels, which neither a turn nor a slip of the window stirs much.
+
+    `slips` are samples of what moving the window does to the pixels.
+    """
+    spread = _spread(len(seen), SPREAD_FRAMES)
+    strangeness = np.square(seen - np.median(seen[spread], axis=0)).sum(axis=1)
+    sample = np.union1d(spread, np.argsort(strangeness)[-ODD_FRAMES:])
+    pca = fit_pca(seen[sample], count=WIDE_MODES)
+    if not len(pca.modes):
+        return np.zeros((len(seen), 0))
+    values = without_turning(pca.project(seen)[:, None], rotation, _spread(len(seen), TURNED_FRAMES))[:, 0]
+    _, stirs, ways = np.linalg.svd(slips @ pca.modes.T)
+    stirs = np.pad(stirs, (0, len(ways) - len(stirs)))
+    values = values @ ways.T / np.sqrt(1 + SLIP * (stirs / (stirs[0] + 1e-12)) ** 2)
+    return fit_pca(values[sample], count=MODES).project(values)
 
 
-def _without_turning(values: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-    """Take from (F, D) values what the head's bearing does to them on their quietest frames."""
-    bearing = rotation[:, 2, :2] - rotation[:, 2, :2].mean(axis=0)
-    causes, weights = np.column_stack([np.ones(len(values)), bearing]), np.ones(len(values))
-    for _ in range(TURN_ROUNDS):
-        weighted = causes.T * weights / weights.sum()
-        rest = values - causes @ np.linalg.solve(
-            weighted @ causes + np.diag([0, 1e-4, 1e-4]), weighted @ values
-        )
-        squares = (rest**2).sum(axis=1)
-        weights = 1 / (squares + np.quantile(squares, QUIET_SHARE) + 1e-12)
-    return rest
+def _clear(takes: Stabilised, frame: TextureFrame, pixels: np.ndarray, textures: np.ndarray) -> np.ndarray:
+    """Return (F, N): whether nothing covers a point's surroundings. One that is never clear always is.
+
+    A blink or a turn can hide many markers too, but only an occluder also changes most of the picture there.
+    """
+    around = np.exp(-squared_distances(pixels, frame.points) / (COVER * radius_of(frame.points)) ** 2 / 2)
+    around /= around.sum(axis=0)
+    nearest = squared_distances(pixels, frame.points).argmin(axis=1)
+    shown = takes.visible @ (np.eye(len(frame.points))[nearest].T @ around) > 0.5
+    usual, rows = np.median(textures[_spread(len(shown), SPREAD_FRAMES)], axis=0), ~shown.all(axis=1)
+    changed = np.abs(textures[rows] - usual).reshape(-1, len(pixels), 3).max(axis=2) > CHANGED
+    shown[rows] |= changed @ around < 0.5
+    covered = hidden_nearby(np.arange(len(shown)), shown)
+    return ~covered | covered.all(axis=0)
+
+
+def _spread(total: int, most: int) -> np.ndarray:
+    return np.linspace(0, total - 1, min(total, most)).astype(int)
 
 
 def _fingerprint(shapes: np.ndarray, frames: np.ndarray, footages: Sequence[Footage]) -> str:

@@ -7,15 +7,24 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
+from ..pca import fit_pca
 from .controls import Control
-from .examples import fit_examples
+from .examples import Interpolator, fit_examples
+from .regions import nested_regions
 from .signals import head_signals, region_signals
 from .stabilising import Stabilised
+from .turning import expression_alone
 
 EXPLAINED = 0.03
 """The share of its range within which the markers must predict each control for the picture to go unread."""
 REST_SPREADS, MAX_REST = 3.5, 0.1
 """How near to its rest a control is drawn to it: in the errors seen at rest, and at most, of its range."""
+RUN, RUNS = 12, 20
+"""Consecutive frames, and how many such runs, on which a fit is watched between its examples."""
+CLEANINGS = 2
+"""Times that a fit's own answer is used to tell the turn from the expression, for a better fit."""
+SUSPECT = 0.2
+"""The share of its range by which a turn may have stirred a control in that answer."""
 PIN_FRAMES = 3
 """Frames either side of an example over which the curve leans in to meet it exactly."""
 
@@ -49,20 +58,15 @@ def drive(
     rows, neutral = np.array([takes.row(*example) for example in examples]), _most_restful(controls)
     parts = [control.coordinates(neutral) for control in controls]
     targets, owners = np.hstack(parts), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
-    spans = np.sqrt(np.bincount(owners, np.ptp(targets, axis=0) ** 2))[owners]
-    head = head_signals(takes, controls)
-    fitted = fit_examples(region_signals(takes, controls, None) + head, rows, targets, owners)
-    unexplained = (np.sqrt(np.mean(fitted.misses**2, axis=0)) > EXPLAINED * spans).any()
-    if unexplained and looks and (seen := looks()) is not None:
-        fitted = fit_examples(region_signals(takes, controls, seen) + head, rows, targets, owners)
+    fitted = _learn(takes, controls, rows, targets, owners, looks)
 
     driven, posed = np.flatnonzero(takes.take == 0), takes.take[rows] == 0
     frames = takes.frames[driven]
     low, high = np.hstack([control.reach(neutral) for control in controls])
-    coordinates = _settle(fitted(driven), targets, fitted.misses, owners).clip(low, high)
+    coordinates = _settle(fitted(driven), _dead_zones(targets, fitted.misses, owners), owners).clip(low, high)
     coordinates = gain * _pin(smooth(coordinates, frames, smoothing), frames, rows[posed], targets[posed])
     channels = [control.channels(coordinates[:, owners == i], neutral) for i, control in enumerate(controls)]
-    return Driven(frames, channels, fitted.follows)
+    return Driven(frames, channels, [signal.label for signal in fitted.follows])
 
 
 def smooth(values: np.ndarray, frames: np.ndarray, sigma: float) -> np.ndarray:
@@ -77,19 +81,63 @@ def smooth(values: np.ndarray, frames: np.ndarray, sigma: float) -> np.ndarray:
     return dense[:, :-1] / dense[:, -1:]
 
 
-def _settle(values: np.ndarray, targets: np.ndarray, misses: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    """Return (F, C) values in which what cannot be told from a control's rest, 0, is at rest.
+def _learn(
+    takes: Stabilised,
+    controls: Sequence[Control],
+    rows: np.ndarray,
+    targets: np.ndarray,
+    owners: np.ndarray,
+    looks: Callable[[], np.ndarray | None] | None,
+) -> Interpolator:
+    """Fit the examples with as little as explains them: the markers; else looks too, cleaned of the turn."""
+    shapes, rotation, runs = takes.points[..., :2], takes.motion.rotation, takes.runs(RUN, RUNS)
+    regions, head = nested_regions(shapes), head_signals(takes, controls)
+    spans = _sizes(np.ptp(targets, axis=0), owners)
+
+    def fit(*tables: np.ndarray | None) -> Interpolator:
+        signals = region_signals(takes, controls, regions, *tables)
+        return fit_examples(signals + head, rows, targets, owners, runs)
+
+    fitted = fit(shapes)
+    if (np.sqrt(np.mean(fitted.misses**2, axis=0)) <= EXPLAINED * spans[owners]).all():
+        return fitted
+    if (seen := looks() if looks else None) is not None:
+        fitted = fit(shapes, seen)
+    watched = np.r_[rows, np.setdiff1d(runs, rows)]
+    for _ in range(CLEANINGS):
+        values = np.vstack([targets, fitted(watched)[len(rows) :]]).clip(targets.min(0), targets.max(0))
+        values[len(rows) :] = _settle(values[len(rows) :], SUSPECT * spans, owners)
+        # A control that follows the head would pass the turn off as an expression.
+        values *= (np.array([signal not in head for signal in fitted.follows]) / spans)[owners]
+        expression = values @ fit_pca(values, count=len(rows)).modes.T
+        cleaned, noise = expression_alone(shapes, rotation, watched, expression)
+        fitted = fit(
+            cleaned, seen if seen is None else expression_alone(seen, rotation, watched, expression)[0], noise
+        )
+    return fitted
+
+
+def _sizes(values: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Return the length of each control's part of (..., C) values."""
+    return np.sqrt(values**2 @ (owners[:, None] == np.arange(owners.max() + 1))) + 1e-30
+
+
+def _dead_zones(targets: np.ndarray, misses: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Return how near to its rest, 0, each control cannot be told from it.
 
     The examples that leave a control alone show how much the head and the other expressions stir it.
     """
-    member = owners[:, None] == np.arange(owners.max() + 1)
-    spans = np.sqrt(np.ptp(targets, axis=0) ** 2 @ member) + 1e-30
-    resting = np.sqrt(targets**2 @ member) < 0.01 * spans
-    errors = np.sqrt((misses**2 @ member * resting).sum(axis=0) / resting.sum(axis=0))
+    spans = _sizes(np.ptp(targets, axis=0), owners)
+    resting = _sizes(targets, owners) <= np.maximum(0.01 * spans, 1e-30)
+    errors = np.sqrt((_sizes(misses, owners) ** 2 * resting).sum(axis=0) / resting.sum(axis=0))
     # One example at rest is only the neutral pose, and says nothing of a liking for rest.
-    widths = np.minimum(REST_SPREADS * errors, MAX_REST * spans) * (resting.sum(axis=0) > 1) + 1e-30
-    away = np.minimum(np.sqrt(values**2 @ member) / widths, 10)
-    return values * (1 - np.exp(-(away**4)))[:, owners]
+    return np.minimum(REST_SPREADS * errors, MAX_REST * spans) * (resting.sum(axis=0) > 1)
+
+
+def _settle(values: np.ndarray, widths: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Return (F, C) values in which each control is drawn to its rest from within its width."""
+    away = np.minimum(_sizes(values, owners) / (widths + 1e-30), 10)
+    return values * (1 - np.exp(-np.square(away * away)))[:, owners]
 
 
 def _most_restful(controls: Sequence[Control]) -> int:

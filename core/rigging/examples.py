@@ -4,10 +4,13 @@ Each control is a Gaussian process over one signal: linear, or piecewise linear 
 signal, and how exactly the examples were posed, is not known, so the predictions of all the choices are
 averaged by how well each explains the examples. A smile thus listens only to the mouth and a blink only to
 a lid, and they combine without an example of both.
+
+Ten examples can be explained by chance. The frames between them tell such a signal from the right one:
+it makes the control flutter.
 """
 
-from dataclasses import dataclass
-from itertools import groupby, product
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -20,82 +23,132 @@ BENDS = (0.0, 0.3)
 """How far it may depart from a straight line, as one-sided controls such as a frown do."""
 NOISES = (0.004, 0.012, 0.035, 0.1, 0.3)
 """The error of an example, as a share of the control's range: from a marker's to a hurried animator's."""
+CONTENDING = 10.0
+"""Log odds behind the best signal within which another is tried on the frames between the examples."""
+CALM = 2.5
+"""A signal's weight falls with this power of its curve's flutter."""
+RIVALRY = 0.35
+"""Radii within which signals show the same part, so that flutter decides between them."""
+TEMPER = 1.5
+"""Log odds are divided by this, since the examples are neither independent nor quite Gaussian."""
 NEGLIGIBLE = 0.02
-"""The weight below which a choice is not worth computing."""
+"""The weight, against the greatest, below which a signal is not worth computing."""
+
+_KERNELS = np.array([(slope**2, -bend) for slope, bend in product(SLOPES, BENDS)])
 
 
 @dataclass(frozen=True)
 class Term:
-    """One signal under one kernel, and what it adds to some of the coordinates."""
+    """One signal, and what it adds to U of the coordinates."""
 
     signal: Signal
-    shape: tuple[float, float]
+    examples: np.ndarray
+    """(J, D) its features on the example frames."""
     columns: np.ndarray
     dual: np.ndarray
-    """(J, len(columns))"""
+    """(2, J, U) the weights of the two `_kernels`."""
+    misses: np.ndarray
+    """(J, U) by how much each example is missed when only the others are known."""
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        """Return (U, len(rows)) departures from the examples' mean."""
+        kernels = _kernels(self.examples, self.signal.features(rows))
+        kernels -= _kernels(self.examples, self.examples).mean(axis=2, keepdims=True)
+        return self.dual.reshape(-1, len(self.columns)).T @ kernels.reshape(-1, len(rows))
+
+    def weighted(self, weights: np.ndarray) -> "Term":
+        """Return it times (U,) weights, without the coordinates that get none."""
+        kept = np.flatnonzero(weights)
+        dual, misses = ((part * weights)[..., kept] for part in (self.dual, self.misses))
+        return replace(self, columns=self.columns[kept], dual=dual, misses=misses)
 
 
 @dataclass(frozen=True)
 class Interpolator:
     """C coordinates of some controls, as functions of signals."""
 
-    rows: np.ndarray
-    """(J,) the examples' rows."""
     centre: np.ndarray
     terms: list[Term]
-    follows: list[str]
+    follows: list[Signal]
     """The likeliest signal of each control."""
-    misses: np.ndarray
-    """(J, C) by how much each example is missed when only the others are known."""
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """Return the (len(rows), C) coordinates."""
         result = np.repeat(self.centre[:, None], len(rows), axis=1)  # a coordinate's values lie together
-        for signal, terms in groupby(self.terms, lambda term: term.signal):
-            examples, features = signal.features(self.rows), signal.features(rows)
-            for term in terms:
-                kernel = _kernel(examples, features, *term.shape)
-                kernel -= _kernel(examples, examples, *term.shape).mean(axis=1, keepdims=True)
-                result[term.columns] += term.dual.T @ kernel
+        for term in self.terms:
+            result[term.columns] += term(rows)
         return result.T
+
+    @property
+    def misses(self) -> np.ndarray:
+        """(J, C) by how much each example is missed when only the others are known."""
+        misses = np.zeros((len(self.terms[0].misses), len(self.centre)))
+        for term in self.terms:
+            misses[:, term.columns] += term.misses
+        return misses
 
 
 def fit_examples(
-    signals: list[Signal], rows: np.ndarray, targets: np.ndarray, owners: np.ndarray
+    signals: list[Signal], rows: np.ndarray, targets: np.ndarray, owners: np.ndarray, runs: np.ndarray
 ) -> Interpolator:
     """Learn coordinates that are near the (J, C) `targets` on the example `rows`.
 
-    `owners` is (C,): the control of each coordinate, from 0.
+    `owners` is (C,): the control of each coordinate, from 0. `runs` is (R, L) rows of consecutive frames.
     """
     member = owners[:, None] == np.arange(owners.max() + 1)
     spans = np.sqrt(np.ptp(targets, axis=0) ** 2 @ member)[owners] + 1e-30
     # Only differences between examples carry information, since the constant term is free.
     contrasts = np.linalg.svd(np.ones((1, len(rows))))[2][1:]
-    shapes = list(product(SLOPES, BENDS))
     examples = [signal.features(rows) for signal in signals]
-    grams = np.array([[_kernel(x, x, *shape) for shape in shapes] for x in examples])
+    grams = np.einsum("kp,spij->skij", _KERNELS, [_kernels(x, x) for x in examples])
     values, vectors = np.linalg.eigh(contrasts @ grams @ contrasts.T)
     values, vectors = values.clip(0)[:, :, None] + np.square(NOISES)[:, None], contrasts.T @ vectors
     projected = vectors.swapaxes(2, 3) @ (targets / spans)
 
+    # The axes are signal, kernel, noise and control.
     evidence = -((1 / values) @ (projected**2 @ member) + np.log(values).sum(axis=3, keepdims=True)) / 2
-    evidence += np.array([signal.log_prior for signal in signals])[:, None, None]
-    weights = np.exp(evidence - evidence.max(axis=(0, 1, 2)))
-    weights *= weights.sum(axis=2, keepdims=True) >= NEGLIGIBLE * weights.sum(axis=2).max(axis=(0, 1))
-    weights /= weights.sum(axis=(0, 1, 2))
+    best = evidence.max(axis=(1, 2))
+    shares = np.exp(evidence - best[:, None, None])
+    odds = best + np.log(shares.sum(axis=(1, 2))) + [signal.log_prior for signal in signals]
+    odds[odds < odds.max(axis=0) - CONTENDING] = -np.inf
 
-    terms, misses = [], np.zeros(targets.shape)
-    for choice in zip(*np.nonzero(weights.any(axis=(2, 3)))):
-        used = np.flatnonzero(weights[choice].any(axis=0)[owners])
-        precisions = (vectors[choice] / values[choice][:, None]) @ vectors[choice].T
-        duals = precisions @ targets[:, used] * weights[choice][:, None, owners[used]]
-        misses[:, used] -= (duals / np.diagonal(precisions, axis1=1, axis2=2)[..., None]).sum(axis=0)
-        terms.append(Term(signals[choice[0]], shapes[choice[1]], used, duals.sum(axis=0)))
-    follows = [signals[best].label for best in weights.sum(axis=(1, 2)).argmax(axis=0)]
-    return Interpolator(rows, targets.mean(axis=0), terms, follows, misses)
+    terms, centre, flutter = {}, targets.mean(axis=0), np.ones(odds.shape)
+    for index in np.flatnonzero(np.isfinite(odds).any(axis=1)):
+        used = np.flatnonzero(np.isfinite(odds[index])[owners])
+        weights = (shares[index] / shares[index].sum(axis=(0, 1)))[:, :, None, owners[used]]
+        basis = vectors[index][:, None]
+        precisions = (basis / values[index][:, :, None]) @ basis.swapaxes(2, 3)
+        duals = precisions @ targets[:, used] * weights
+        misses = -(duals / np.diagonal(precisions, axis1=2, axis2=3)[..., None]).sum(axis=(0, 1))
+        dual = np.tensordot(_KERNELS.T, duals.sum(axis=1), 1)
+        terms[index] = term = Term(signals[index], examples[index], used, dual, misses)
+        if len(runs):
+            bounds = (bound(targets[:, used] - centre[used], axis=0)[:, None] for bound in (np.min, np.max))
+            curves = term(runs.ravel()).clip(*bounds) / spans[used, None]
+            flutter[index] = _flutter(curves.reshape(-1, *runs.shape), member[used])
+
+    weights = _favouring_calm(np.exp((odds - odds.max(axis=0)) / TEMPER), flutter, signals)
+    weights /= weights.max(axis=0)
+    weights *= weights >= NEGLIGIBLE
+    weights /= weights.sum(axis=0)
+    kept = [term.weighted(weights[i, owners[term.columns]]) for i, term in terms.items() if weights[i].any()]
+    return Interpolator(centre, kept, [signals[index] for index in weights.argmax(axis=0)])
 
 
-def _kernel(a: np.ndarray, b: np.ndarray, slope: float, bend: float) -> np.ndarray:
-    """Linear plus Brownian: along a line, the latter joins the examples with straight pieces."""
-    linear = slope**2 * (a @ b.T)
-    return linear - bend * np.sqrt(squared_distances(a, b)) if bend else linear
+def _flutter(curves: np.ndarray, member: np.ndarray) -> np.ndarray:
+    """Return each control's mean squared acceleration over its variance, on (U, R, L) runs of frames."""
+    acceleration = np.square(np.diff(curves, 2)).mean(axis=(1, 2))
+    return acceleration @ member / (curves.var(axis=(1, 2)) @ member + 1e-6) + 1e-4
+
+
+def _favouring_calm(weights: np.ndarray, flutter: np.ndarray, signals: list[Signal]) -> np.ndarray:
+    """Move (S, K) weights to the calmer signals of the same part. A lid is quicker than a brow by nature."""
+    places = np.array([signal.place for signal in signals])
+    rivals = squared_distances(places, places) < RIVALRY**2
+    calmed = weights * flutter**-CALM
+    return calmed * (rivals @ weights) / (rivals @ calmed + 1e-300)
+
+
+def _kernels(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Linear, and distance: along a line, the latter joins the examples with straight pieces."""
+    return np.stack([a @ b.T, np.sqrt(squared_distances(a, b))])

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ..geometry.procrustes import radius_of
 from .controls import Control
-from .regions import leading_names, nested_regions
+from .regions import leading_names
 from .stabilising import Stabilised
 
 HEAD_ODDS = -4.0
@@ -16,6 +17,8 @@ PICTURE_ODDS = 2.0
 """The log prior of a signal with a look in it, which makes up for the many ways in which a look varies."""
 SIDE_ODDS = 4.0
 """The log prior that a control follows its own side: it lets a wink through if both eyes were posed shut."""
+SHARED_NOISE = 0.3
+"""The share of the usual marker's noise that even the best one is taken to have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,33 +31,49 @@ class Signal:
     points: np.ndarray
     log_prior: np.ndarray
     """For each control."""
+    place: np.ndarray
+    """(2,) where on the subject it changes most, in radii from the centre."""
 
     def features(self, rows: np.ndarray) -> np.ndarray:
         parts = (table.take(rows, axis=0).take(self.points, axis=1) * scale for table, scale in self.tables)
         return np.hstack([part.reshape(len(rows), -1) for part in parts], dtype=float)
 
 
-def region_signals(takes: Stabilised, controls: Sequence[Control], looks: np.ndarray | None) -> list[Signal]:
-    """Return the signals of each nested region. The more one changes, the likelier it is."""
-    shapes, sides = takes.points[..., :2], np.array([control.side for control in controls])
-    across = np.tanh(3 * takes.head.mean[:, 0] / takes.head.mean[:, 0].std())
-    regions = nested_regions(shapes)
+def region_signals(
+    takes: Stabilised,
+    controls: Sequence[Control],
+    regions: Sequence[np.ndarray],
+    shapes: np.ndarray,
+    looks: np.ndarray | None = None,
+    noise: np.ndarray | None = None,
+) -> list[Signal]:
+    """Return the signals of each region of (F, N, 2) `shapes` and their `looks`.
 
-    def signals_of(table: np.ndarray, prefix: str) -> list[Signal]:
-        table, ranges = table - table.mean(axis=0), np.linalg.norm(np.ptp(table, axis=0), axis=1) + 1e-12
+    The more one changes, the likelier it is. Within it, the markers with least `noise`, (N,), count most.
+    """
+    sides = np.array([control.side for control in controls])
+    places = takes.head.mean[:, :2] / radius_of(takes.head.mean[:, :2])
+    across = np.tanh(3 * places[:, 0] / places[:, 0].std())
+
+    def signals_of(table: np.ndarray, trust: np.ndarray, prefix: str) -> list[Signal]:
+        ranges = np.linalg.norm(np.ptp(table, axis=0), axis=1) + 1e-12
+        table = (table - table.mean(axis=0)) * trust.astype(table.dtype)[:, None]
         signals = []
         for region in regions:
-            span = float(np.linalg.norm(ranges[region]))
-            side = across[region] @ (ranges[region] / span) ** 2
-            log_prior = 2 * np.log(span / ranges.max()) + SIDE_ODDS * side * sides
-            label = prefix + leading_names(tuple(takes.names[i] for i in region), ranges[region])
-            signals.append(Signal(label, ((table, 1 / span),), region, log_prior))
+            span, trusted = float(np.linalg.norm(ranges[region])), (ranges * trust)[region]
+            shares = (ranges[region] / span) ** 2
+            log_prior = 2 * np.log(span / ranges.max()) + SIDE_ODDS * (shares @ across[region]) * sides
+            label = prefix + leading_names(tuple(takes.names[i] for i in region), trusted)
+            scaled = (table, 1 / float(np.linalg.norm(trusted)))
+            signals.append(Signal(label, (scaled,), region, log_prior, shares @ places[region]))
         return signals
 
-    moving = signals_of(shapes, "")
+    even = np.ones(len(across))
+    trust = even if noise is None else (noise / (np.median(noise) + 1e-30) + SHARED_NOISE) ** -0.5
+    moving = signals_of(shapes, trust, "")
     if looks is None:
         return moving
-    seen = signals_of(looks, "the picture at ")
+    seen = signals_of(looks, even, "the picture at ")
     seen += [_joined(*pair) for pair in zip(moving, seen)]
     return moving + [replace(signal, log_prior=signal.log_prior + PICTURE_ODDS) for signal in seen]
 
@@ -68,11 +87,18 @@ def head_signals(takes: Stabilised, controls: Sequence[Control]) -> list[Signal]
     signals = []
     for table, may in zip((turn, place), allowed):
         scaled = (table[:, None], 1 / (float(np.linalg.norm(np.ptp(table, axis=0))) + 1e-2))
-        signals.append(Signal("the head", (scaled,), np.zeros(1, int), np.where(may, HEAD_ODDS, -np.inf)))
+        log_prior = np.where(may, HEAD_ODDS, -np.inf)
+        signals.append(Signal("the head", (scaled,), np.zeros(1, int), log_prior, np.full(2, 1e3)))
     return signals
 
 
 def _joined(moving: Signal, seen: Signal) -> Signal:
     tables = tuple((table, scale * 0.5**0.5) for table, scale in moving.tables + seen.tables)
     log_prior = (moving.log_prior + seen.log_prior) / 2
-    return Signal(f"{moving.label} and the picture there", tables, moving.points, log_prior)
+    return Signal(
+        f"{moving.label} and the picture there",
+        tables,
+        moving.points,
+        log_prior,
+        (moving.place + seen.place) / 2,
+    )

@@ -53,6 +53,14 @@ class Stabilised:
             )
         return int(rows[0])
 
+    def runs(self, length: int, count: int) -> np.ndarray:
+        """Return at most `count` rows of `length` consecutive frames each, spread over the takes."""
+        first = np.arange(max(len(self.frames) - length + 1, 0))
+        last = first + length - 1
+        whole = (self.frames[last] - self.frames[first] == length - 1) & (self.take[last] == self.take[first])
+        count = min(count, -(-np.count_nonzero(whole) // length))
+        return first[whole][np.linspace(0, whole.sum() - 1, count).astype(int), None] + np.arange(length)
+
     def neutral_row(self) -> int:
         """Return the row of the most ordinary expression, preferring one that shows every point."""
         flat = self.points[..., :2]
