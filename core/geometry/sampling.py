@@ -9,7 +9,11 @@ from .procrustes import compose, scale_of
 def sample(image: np.ndarray, places: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
     """Return the picture at (H, W, 2) `places`. Past its edge, the edge continues."""
     places = np.asarray(places, np.float32)
-    return cv2.remap(image, places, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
+    maps: tuple[np.ndarray, np.ndarray | None] = (places, None)
+    if image.dtype == np.uint8 and image.shape[2:] == (3,) and interpolation == cv2.INTER_LINEAR:
+        # OpenCV 4 does this itself. Without it, OpenCV 5 takes nearly twice as long on such pictures.
+        maps = cv2.convertMaps(places, None, cv2.CV_16SC2)
+    return cv2.remap(image, *maps, interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 
 def pixel_grid(size: tuple[int, int]) -> np.ndarray:
