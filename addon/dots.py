@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Context, SpaceClipEditor
+from mathutils import Vector
 
 from . import notes
 from .clips import editor_clip, size_of
@@ -70,7 +71,7 @@ def _marker_discs(context: Context) -> list[tuple[float, ...]]:
     for track, marker, confidence in notes.on_frame(space.clip, owner, frame):
         if track.hide or (marker.mute and not space.show_disabled):
             continue
-        rated = np.add(DOUBTFUL, np.subtract(SURE, DOUBTFUL) * np.clip(2 * confidence - 0.5, 0, 1))
+        rated = Vector(DOUBTFUL).lerp(SURE, min(max(2 * confidence - 0.5, 0), 1))
         colour = HIDDEN if marker.mute else PLACED if marker.is_keyed else rated
         radius = ACTIVE_RADIUS if track.select and track == owner.tracks.active else RADIUS
         discs += _disc(

@@ -9,7 +9,7 @@ from bpy.types import Context, MovieClip, Scene
 from ..core.errors import InputError
 from ..core.files.point_files import read_points, write_points
 from ..core.jobs import Report
-from . import dots, markers, store
+from . import dots, markers
 from .clips import (
     check_editable,
     clip_property,
@@ -21,7 +21,7 @@ from .clips import (
 )
 from .job import Handle, JobOperator
 from .outlines import find_outline
-from .placers import find_placer, has_placer, keep_placer, placer_property, unused_name
+from .placers import find_placer, has_placer, keep_placer, placer_file, placer_property, unused_name
 from .views import go_to_frame
 
 
@@ -71,7 +71,7 @@ class EIGENRIG_OT_learn_points(LearnOptions, JobOperator):
         write_points(folder / "keys.npz", markers.read_tracks(clip, markers.shape_tracks(clip)))
         self._scene = Handle("scenes", scene)
         self._name = find_placer(scene).name if self.extend else _name_for(scene, clip)
-        earlier = [store.extract_file(find_placer(scene), folder / "earlier.npz")] if self.extend else []
+        earlier = [placer_file(scene, folder)] if self.extend else []
         return {
             "inputs": [*earlier, source_of(clip)],
             "points": [folder / "keys.npz"],
@@ -123,7 +123,7 @@ class EIGENRIG_OT_place_points(JobOperator):
                 "hint": not self.mask,  # it may have been drawn for something else
             }
         return chosen | {
-            "placer": store.extract_file(find_placer(context.scene, self.placer), folder / "placer.npz"),
+            "placer": placer_file(context.scene, folder, self.placer),
             "footage": [source_of(clip)],
             "output": folder / "placed.npz",
         }

@@ -10,7 +10,15 @@ from bpy.types import Context, Event, Operator
 from ..core.jobs import Report
 from . import store
 from .job import Handle, JobOperator
-from .placers import active_placer, find_placer, has_placer, keep_placer, placer_property, unused_name
+from .placers import (
+    active_placer,
+    find_placer,
+    has_placer,
+    keep_placer,
+    placer_file,
+    placer_property,
+    unused_name,
+)
 from .views import go_to_frame
 
 
@@ -27,9 +35,8 @@ class _PlacerJob(JobOperator):
         return len(active_placer(context.scene).examples) >= cls.min_examples and super().poll(context)
 
     def extract(self, context: Context, folder: Path) -> Path:
-        placer = find_placer(context.scene)
-        self._scene, self._name = Handle("scenes", context.scene), placer.name
-        return store.extract_file(placer, folder / "earlier.npz")
+        self._scene, self._name = Handle("scenes", context.scene), find_placer(context.scene).name
+        return placer_file(context.scene, folder)
 
 
 class EIGENRIG_OT_review_examples(_PlacerJob):
@@ -105,12 +112,7 @@ class EIGENRIG_OT_import_placer(JobOperator):
     bl_label = "Import Placer"
     job = "describe"
 
-    filepath: StringProperty(
-        name="File",
-        description="The placer to open",
-        subtype="FILE_PATH",
-        options={"SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"},
-    )
+    filepath: store.file_property("The placer to open")
     filter_glob: StringProperty(default="*.npz", options={"HIDDEN"})
 
     def invoke(self, context: Context, event: Event) -> set[str]:

@@ -18,7 +18,7 @@ from ..core.jobs.convert import export
 from . import clips, markers
 from .instant import InstantOperator
 from .panel import section
-from .store import beside_blend
+from .store import beside_blend, file_property
 
 PATTERNS = ";".join(sorted({"*.tsv", *(f"*{kind.suffix}" for kind in FORMATS.values())}))
 _FORMAT_NAMES = {name.upper().replace("-", "_"): name for name in FORMATS}
@@ -87,12 +87,7 @@ class EIGENRIG_OT_import_points(_PointFileOperator):
     bl_idname = "eigenrig.import_points"
     bl_label = "Import Points"
 
-    filepath: StringProperty(
-        description="The point file to read",
-        name="File",
-        subtype="FILE_PATH",
-        options={"SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"},
-    )
+    filepath: file_property("The point file to read")
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
     files: CollectionProperty(type=OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
     filter_glob: StringProperty(default=PATTERNS, options={"HIDDEN"})
@@ -119,9 +114,10 @@ class EIGENRIG_OT_import_points(_PointFileOperator):
         owner = clip.tracking.objects.active
         written = markers.write_tracks(clip, owner, within)
         markers.select_only(owner, written)
-        message = f"Imported {len(written)} tracks on {len(within.frames)} frames into {clip.name}"
-        beyond = len(tracks.frames) - len(within.frames)
-        return message + f"; {beyond} frames past its end were left out" * (beyond > 0)
+        count, frames = len(written), len(within.frames)
+        message = f"Imported {count} track{'s' * (count != 1)} on {frames} frame{'s' * (frames != 1)}"
+        left_out = f"; those past frame {last} were left out" if frames < len(tracks.frames) else ""
+        return f"{message} into {clip.name}{left_out}"
 
 
 class EIGENRIG_OT_export_points(_PointFileOperator):
@@ -131,12 +127,7 @@ class EIGENRIG_OT_export_points(_PointFileOperator):
     bl_label = "Export Points"
     bl_options = set()
 
-    filepath: StringProperty(
-        description="The point file to write",
-        name="File",
-        subtype="FILE_PATH",
-        options={"SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"},
-    )
+    filepath: file_property("The point file to write")
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default=PATTERNS, options={"HIDDEN"})
     clip: clips.clip_property()

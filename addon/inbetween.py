@@ -9,12 +9,12 @@ from bpy.types import Context, MovieClip, OperatorFileListElement
 
 from ..core.files.point_files import write_points
 from ..core.jobs import Report
-from . import markers, store
+from . import markers
 from .baking import add_strip, is_relative, output_path
 from .clips import clip_property, find_clip, path_of, scene_frame, source_of
 from .inbetween_settings import FootageOptions, SpacingOptions, spacing_arguments, spacing_property
 from .job import JobOperator
-from .placers import find_placer
+from .placers import placer_file
 
 
 class EIGENRIG_OT_inbetween(SpacingOptions, FootageOptions, JobOperator):
@@ -41,9 +41,6 @@ class EIGENRIG_OT_inbetween(SpacingOptions, FootageOptions, JobOperator):
             keys, name, self._first = [source_of(clip)], Path(clip.name).stem, scene_frame(clip, 1)
             points = self._point_files(clip, folder)
         self._name = f"{name} in-betweens"
-        placer = (
-            store.extract_file(find_placer(context.scene), folder / "placer.npz") if self.use_placer else None
-        )
         return {
             "keys": keys,
             "output": self._output(context),
@@ -52,7 +49,7 @@ class EIGENRIG_OT_inbetween(SpacingOptions, FootageOptions, JobOperator):
             "cuts": self.cuts,
             "points": points,
             "points_needed": False,
-            "placer": placer,
+            "placer": placer_file(context.scene, folder) if self.use_placer else None,
             **self._timing(),
             **spacing_arguments(self, context.scene),
         }

@@ -12,12 +12,12 @@ from ..core.errors import InputError
 from ..core.files.point_files import read_points, write_points
 from ..core.jobs import Report
 from ..core.points import Tracks
-from . import markers, morph_object, morph_sliders, store, views
+from . import markers, morph_object, morph_sliders, views
 from .baking import add_strip, is_relative, output_path
 from .clips import check_editable, clip_property, duration_of, find_clip, footage_frame, source_of
 from .job import Handle, JobOperator
 from .morph_settings import SHORTEST_CLIP, MorphOptions, panel_clips
-from .placers import active_placer
+from .placers import placer_file
 from .stage import select_alone
 
 RESULTS = (
@@ -59,7 +59,7 @@ class EIGENRIG_OT_morph(MorphOptions, JobOperator):
             "start": [int(np.clip(footage_frame(c, self._first), 1, duration_of(c))) for c in clips],
             "freeze": [self._holds(clip) for clip in clips],
             "points": self._point_files(folder),
-            "placer": self._placer(context, folder),
+            "placer": placer_file(context.scene, folder) if self.use_placer else None,
             "fit": self.fit.lower(),
             "warp": self.warp.lower(),
             "refine": self.refine,
@@ -139,13 +139,6 @@ class EIGENRIG_OT_morph(MorphOptions, JobOperator):
             if path := files[-1]:
                 write_points(path, shared)
         return files
-
-    def _placer(self, context: Context, folder: Path) -> Path | None:
-        if not self.use_placer:
-            return None
-        if (placer := active_placer(context.scene)) is None:
-            raise InputError("There is no placer: learn points first, or turn Placer off")
-        return store.extract_file(placer, folder / "placer.npz")
 
     def _timing(self, context: Context, live: Object | None) -> dict[str, Any]:
         """Return the job's arguments for time: the live morph's curves when baking, else the options'."""

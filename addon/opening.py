@@ -4,13 +4,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty
 from bpy.types import Context, Event, MovieClip, Scene
 
 from ..core.errors import InputError
 from . import views
 from .clips import clip_property, duration_of, find_clip
 from .instant import InstantOperator
+from .store import file_property
 
 FACTORY_RANGE = (1, 250)
 
@@ -29,12 +30,7 @@ def time_new_scene(scene: Scene, clip: MovieClip) -> None:
 class FootageOpener(InstantOperator):
     """Asks for a movie, a still or the first picture of a sequence."""
 
-    filepath: StringProperty(
-        name="File",
-        description="A movie, a still, or the first picture of a sequence",
-        subtype="FILE_PATH",
-        options={"SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"},
-    )
+    filepath: file_property("A movie, a still, or the first picture of a sequence")
     filter_folder: BoolProperty(default=True, options={"HIDDEN"})
     filter_image: BoolProperty(default=True, options={"HIDDEN"})
     filter_movie: BoolProperty(default=True, options={"HIDDEN"})

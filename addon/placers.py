@@ -10,7 +10,7 @@ from ..core.errors import InputError
 from ..core.jobs import Report
 from . import store
 
-NO_PLACER = "Learn the points first, or import a placer"
+NO_PLACER = "Learn the points first, or import them: there is no placer yet"
 
 
 class EigenrigExample(PropertyGroup):
@@ -29,7 +29,7 @@ class EigenrigPlacer(PropertyGroup):
 
 
 def active_placer(scene: Scene) -> Any:
-    """Return the active placer, which `store.extract_file` takes, or None."""
+    """Return the active placer, or None."""
     placers, index = scene.eigenrig_placers, scene.eigenrig_placer_index
     return placers[index] if 0 <= index < len(placers) else None
 
@@ -43,6 +43,11 @@ def find_placer(scene: Scene, name: str = "") -> Any:
     if placer := scene.eigenrig_placers.get(name) if name else active_placer(scene):
         return placer
     raise InputError(f"There is no placer named {name!r}" if name else NO_PLACER)
+
+
+def placer_file(scene: Scene, folder: Path, name: str = "") -> Path:
+    """Write the named placer, or the active one, into a job's folder."""
+    return store.extract_file(find_placer(scene, name), folder / "stored_placer.npz")
 
 
 def has_placer(operator: type[Operator], context: Context) -> bool:

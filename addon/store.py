@@ -41,18 +41,19 @@ def extract_file(owner: Any, path: StrPath) -> Path:
     return Path(path)
 
 
+def file_property(description: str) -> Any:
+    """Return the `filepath` argument of an operator that opens a file browser."""
+    options = {"SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"}
+    return StringProperty(name="File", description=description, subtype="FILE_PATH", options=options)
+
+
 class Export(ExportHelper, InstantOperator):
     """Asks for a name, and saves there the file that the scene keeps."""
 
     bl_options = set()
     filename_ext = ".npz"
 
-    filepath: StringProperty(
-        name="File Path",
-        description="Where to save the file",
-        subtype="FILE_PATH",
-        options={"SKIP_SAVE", "PATH_SUPPORTS_BLEND_RELATIVE"},
-    )
+    filepath: file_property("Where to save the file")
     filter_glob: StringProperty(default="*.npz", options={"HIDDEN"})
 
     def source(self, context: Context) -> tuple[Any, str]:

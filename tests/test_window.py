@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import eigenrig.addon
-from eigenrig.addon import dots, markers
+from eigenrig.addon import demo, dots, markers
 from eigenrig.core.files.point_files import read_points
 
 ROOT = Path(__file__).parents[1]
@@ -131,6 +131,30 @@ def test_dots_take_the_place_of_boxes_and_tell_each_markers_state(blender, edito
         dots.show(blender.context)
         colours = np.array(dots._discs(blender.context))[1::2, 3:]
     assert np.allclose(colours, [dots.PLACED, dots.HIDDEN, dots.SURE, dots.DOUBTFUL, *[dots.SURE] * 40])
+
+
+def test_a_mask_is_dotted_where_it_lies(blender):
+    blender.ops.eigenrig.load_demo()
+    area = blender.context.window_manager.windows[0].screen.areas[0]
+    area.type = "CLIP_EDITOR"
+    area.spaces.active.clip, area.spaces.active.mask = (
+        blender.data.movieclips["a1.mp4"],
+        blender.data.masks[0],
+    )
+    with blender.context.temp_override(area=area, region=area.regions[-1]):
+        top = markers.to_co(demo.HEAD[0] - 0.5, (640, 480))
+        place = area.regions[-1].view2d.view_to_region(*top, clip=False)
+        assert np.allclose(dots._outline_discs(blender.context)[0][:2], place, atol=1)
+
+
+def test_a_pose_is_shown_on_its_own_clip(blender, editor, takes):
+    posed = editor.spaces.active.clip
+    blender.ops.mesh.primitive_cube_add()
+    blender.context.scene.frame_set(9)
+    blender.ops.eigenrig.add_pose()
+    editor.spaces.active.clip = blender.data.movieclips.load(str(takes / "a2.mp4"))
+    blender.ops.eigenrig.show_pose(index=0)
+    assert (editor.spaces.active.clip, editor.spaces.active.clip_user.frame_current) == (posed, 9)
 
 
 @pytest.mark.skipif(not BLENDER, reason="no Blender on PATH or in EIGENRIG_BLENDER")
