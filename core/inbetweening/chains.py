@@ -43,8 +43,8 @@ ROUNDS = 2
 
 def match_outlines(a: Outline, b: Outline, guides: Matches) -> tuple[Moves, Moves]:
     """Return the moves from A to B and back. A node is found only if the two agree."""
-    led = _led(a, guides), _led(b, guides.reversed())
-    still = staying(a, b) & (led[0] < 0.5), staying(b, a) & (led[1] < 0.5)
+    moving = guides.take(np.abs(guides.b - guides.a) > a.spacing)
+    still, led = zip(_led(a, staying(a, b), moving.a), _led(b, staying(b, a), moving.b))
     costs = _costs(a, b, guides, still[0]), _costs(b, a, guides.reversed(), still[1])
     forth = back = None
     for _ in range(ROUNDS):
@@ -54,15 +54,24 @@ def match_outlines(a: Outline, b: Outline, guides: Matches) -> tuple[Moves, Move
     return with_scenery(a, _agreed(forth, back), still[0]), with_scenery(b, _agreed(back, forth), still[1])
 
 
-def _led(a: Outline, guides: Matches) -> np.ndarray:
-    """Return how near each node is, along the lines, to a guide that moves: from 0 to 1."""
-    moving = guides.a[np.abs(guides.b - guides.a) > a.spacing]
-    if not len(moving):
-        return np.zeros(len(a.nodes))
-    starts = neighbours(a.nodes.places, moving, 1)[1][:, 0]
+def _led(a: Outline, still: np.ndarray, guides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the nodes that are scenery, and how firmly guides at these places lead the others: 0 to 1.
+
+    A foot does not lead the ground that it touches. But a guide with nothing but `still` nodes round it says
+    that those are no scenery: the legs of two strides may have only changed places.
+    """
+    if not len(guides):
+        return still, np.zeros(len(a.nodes))
+    near = neighbours(a.nodes.places, guides, 8)[1]
+    still = still & (_nearness(a, near[still[near].all(axis=1), 0], np.zeros_like(still)) < 0.5)
+    return still, _nearness(a, near[np.arange(len(near)), still[near].argmin(axis=1)], still) * ~still
+
+
+def _nearness(a: Outline, starts: np.ndarray, barred: np.ndarray) -> np.ndarray:
+    """Return how near each node is to any of `starts`, along lines that avoid the `barred` nodes: 0 to 1."""
     # Squared, so that the way across a gap is far longer than that along a line.
-    along = dijkstra(a.graph((a.lengths / a.spacing) ** 2), False, starts, min_only=True)
-    return np.exp(-((along / LED_REACH) ** 2))
+    steps = (a.lengths / a.spacing) ** 2 + LED_REACH * barred[a.links].any(axis=0)
+    return np.exp(-((dijkstra(a.graph(steps), False, starts, min_only=True) / LED_REACH) ** 2))
 
 
 def _agreed(moves: Moves, other: Moves) -> Moves:

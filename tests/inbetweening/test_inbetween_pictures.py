@@ -117,6 +117,13 @@ def test_guides_on_the_feet_make_the_legs_cross(lean):
     assert line_distance(made, walker(0.5)[0]) < 1 < line_distance(a, walker(0.5)[0]) / 20
 
 
+def test_a_guided_foot_leaves_the_ground_in_place():
+    poses = key_poses(104)
+    guides = Matches(*(np.array([line.places[0] for line in figure(pose)]) for pose in poses))
+    motion = match_keys(*(Key(draw(figure(pose))) for pose in poses), guides)
+    assert line_distance(motion.frame(0.5, motion.web.arcs), draw(figure(poses.mean(axis=0)))) < 0.2
+
+
 def test_a_drawn_part_hides_the_line_behind_it():
     def scene(x):
         square = x + 240j + 70 * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
