@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .. import eigenpoints
+from ..eigenpoints.batches import for_each
 from ..eigenpoints.examples import MAX_EXAMPLES, TRACKED_FRAMES, Example
 from ..errors import InputError, about
 from ..files.output import check_outputs
@@ -13,7 +15,7 @@ from ..files.point_files import point_file_beside, read_points
 from ..footage import Source, open_footage
 from ..footage.opening import pictures_in
 from ..footage.pictures import SUFFIXES
-from ..progress import Progress, counted, silent
+from ..progress import Progress, silent
 from . import Report
 from .describe import summary
 
@@ -49,10 +51,12 @@ def learn(
     if len(marked) > MAX_EXAMPLES:
         raise InputError(f"{inputs[0]}: {len(marked)} pictures are past the limit of {MAX_EXAMPLES}")
     check_outputs([output], [*placers, *(item.points for item in marked)])
-    examples: list[Example] = []
-    several = len(marked) > 1
-    for item in counted(marked, "Reading examples", len(marked), progress if several else silent):
-        examples += _read(item, output, label, tracked, silent if several else progress)
+    read = partial(_read, output=output, label=label, tracked=tracked)
+    if len(marked) > 1 and all(_is_still(item.footage) for item in marked):
+        found = for_each(read, marked, "Reading examples", progress)
+    else:
+        found = [read(item, progress=progress) for item in marked]
+    examples = [example for some in found for example in some]
     renewed = {example.source for example in examples}
     kept = [e for path in placers for e in eigenpoints.load_placer(path).examples if e.source not in renewed]
     placer = eigenpoints.learn(_without(kept + examples, without), method=method, progress=progress)
@@ -95,7 +99,9 @@ def _with_points(sources: list[Source], points: Sequence[str]) -> tuple[list[_Ma
     return marked, unmarked
 
 
-def _read(item: _Marked, output: str, label: str | None, tracked: int, progress: Progress) -> list[Example]:
+def _read(
+    item: _Marked, output: str, label: str | None, tracked: int, progress: Progress = silent
+) -> list[Example]:
     footage = open_footage(item.footage)
     check_outputs([output], footage.files)
     tracks = read_points(item.points, footage)

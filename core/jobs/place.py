@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from .. import eigenpoints
+from ..eigenpoints.batches import for_each
 from ..errors import InputError
 from ..files.formats import check_frame_count
 from ..files.outline import Outline, outline_file, read_outline
@@ -16,7 +17,7 @@ from ..footage import Footage, Source, open_footage
 from ..footage.preview import write_preview
 from ..footage.writing import output_files
 from ..points import Tracks
-from ..progress import Progress, counted, silent
+from ..progress import Progress, silent
 from . import Report
 
 
@@ -37,7 +38,8 @@ def place(
     `outline` chooses the subject on the frame `start`; as a `hint`, it is dropped if it holds none there.
     `frames` are the first and the last frame to place.
     """
-    loaded, inputs = eigenpoints.load_placer(placer), [open_footage(source) for source in footage]
+    loaded = eigenpoints.load_placer(placer)
+    inputs = for_each(open_footage, footage, "Opening", progress if len(footage) > 1 else silent)
     separate = is_folder(output)
     tables = _tables(Path(output), inputs) if separate else [Path(output)]
     if preview and len(inputs) > 1:
@@ -49,16 +51,18 @@ def place(
     )
     if not separate:
         check_frame_count(output, sum(map(len, numbers)))
-    stills = len(inputs) > 1 and all(len(item) == 1 for item in numbers)
-    results = []
-    for item, wanted in counted(zip(inputs, numbers), "Placing", len(inputs), progress if stills else silent):
+
+    def placed(index: int, progress: Progress = silent) -> Tracks:
+        item, wanted = inputs[index], numbers[index]
         if start is not None:
             item.check_frames([start])
         mask = _mask(loaded, item, outline, start or wanted[0], hint) if outline else None
-        each = silent if stills else progress
-        results.append(
-            eigenpoints.place(loaded, item, outline=mask, start=start, frames=wanted, progress=each)
-        )
+        return eigenpoints.place(loaded, item, outline=mask, start=start, frames=wanted, progress=progress)
+
+    if len(inputs) > 1 and all(len(item) == 1 for item in numbers):
+        results = for_each(placed, range(len(inputs)), "Placing", progress)
+    else:
+        results = [placed(index, progress) for index in range(len(inputs))]
     if preview:
         write_preview(preview, inputs[0], results[0], progress)
     if separate:
