@@ -70,6 +70,7 @@ def frame(folder: Path) -> None:
 
     def ours(dtype: type, channels: int, how: Mesh = match, filter: str = "linear") -> Callable[[], object]:
         first, second = (Picture(converted(p.rgb, dtype, channels)) for p in (a, b))
+        first.pixels[0, 0, 3:] = 0  # an alpha channel that is all opaque costs nothing
         return lambda: blend(first, second, how.warp(0.4, 0.4), filter=filter)
 
     work = {

@@ -27,6 +27,13 @@ class Picture:
         return by_strips(to_light, self.pixels)
 
     @cached_property
+    def is_plain(self) -> bool:
+        """Whether it has 8 bits and is opaque, as most renders are even with an alpha channel."""
+        if self.pixels.dtype != np.uint8:
+            return False
+        return self.pixels.shape[2] == 3 or cv2.minMaxLoc(cv2.extractChannel(self.pixels, 3))[0] == 255
+
+    @cached_property
     def rgb(self) -> np.ndarray:
         return to_display(self.pixels)
 
@@ -34,8 +41,7 @@ class Picture:
 def blend(a: Picture, b: Picture, warp: Warp, *, filter: str = "linear") -> np.ndarray:
     """Return the frame that `warp` makes of two pictures of one size and type, as pixels of that type."""
     result = np.empty(a.pixels.shape, a.pixels.dtype)
-    height, width, channels = result.shape
-    plain = result.dtype == np.uint8 and channels == 3
+    (height, width), plain = result.shape[:2], a.is_plain and b.is_plain
     # Opaque 8-bit pictures are resampled as they are, as Blender resamples such textures.
     sources = (a.pixels, b.pixels) if plain else (a.light, b.light)
     table = _mixing_table(warp.dissolve) if plain and not isinstance(warp.dissolve, Map) else None

@@ -1,10 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 
 from eigenrig.core.errors import InputError
 from eigenrig.core.footage import Pictures
 from eigenrig.core.footage.colour import converted
-from eigenrig.core.morphing import Region, Settings, Shot, Source, average
+from eigenrig.core.morphing import Pairs, Picture, Region, Settings, Shot, Source, average, blend, interpolate
 from eigenrig.core.morphing.timing import Timing
 from eigenrig.core.points import Tracks
 
@@ -154,3 +155,15 @@ def test_the_average_has_the_mean_shape_and_no_ghosts(refine):
 def test_a_bad_curve_is_refused(curve):
     with pytest.raises(InputError, match="curve"):
         Timing.of(5, 2).shares(curve)
+
+
+@pytest.mark.parametrize("filter", ["linear", "cubic"])
+def test_an_alpha_channel_that_is_all_opaque_changes_nothing(filter):
+    pictures = [
+        cv2.resize(p, (64, 48)) for p in np.random.default_rng(0).integers(0, 256, (2, 6, 8, 3), "u1")
+    ]
+    warp = interpolate((64, 48), Pairs(np.array([[30.0, 20.0]]), np.array([[35.0, 23.0]]))).warp(0.4, 0.3)
+    plain = blend(*map(Picture, pictures), warp, filter=filter)
+    opaque = blend(*(Picture(cv2.cvtColor(p, cv2.COLOR_RGB2RGBA)) for p in pictures), warp, filter=filter)
+    assert (opaque[..., 3] == 255).all()
+    assert np.abs(opaque[..., :3].astype(int) - plain).max() <= 1
