@@ -141,6 +141,7 @@ def _synthetic_views(
     """Yield altered views of the examples, each with its true shape."""
     grid, backdrop = coarse_grid(canvas), clutter(2 * max(canvas.size), random)
     knots = canvas.units(pixel_grid((7, 7)).reshape(-1, 2) / 6 * canvas.size)
+    bent_by = nearness(grid, knots, BEND_REACH)
     for index in np.resize(random.permutation(len(training.shapes)), VIEWS):
         zoom, roll, shift_x, shift_y = random.normal(size=4) * (
             plan.jitter / 2,
@@ -157,7 +158,7 @@ def _synthetic_views(
         bends = random.normal(size=knots.shape) * BEND * random.uniform(0, 1.5)
         for _ in range(3):
             truth = shape - nearness(truth, knots, BEND_REACH) @ bends
-        view = warped(view.astype(np.float32), canvas, nearness(grid, knots, BEND_REACH) @ bends)
+        view = warped(view.astype(np.float32), canvas, bent_by @ bends)
         if random.random() < CLUTTERED:
             view = _against(backdrop, view, outside_hull(truth, grid), random)
         light = np.exp(random.normal(size=(4, 4)) * RELIGHT).astype(np.float32)
