@@ -97,6 +97,15 @@ def duration_of(clip: MovieClip) -> int:
     return next(frame for frame in frames if frame + 1 not in frames)
 
 
+def last_frame(clip: MovieClip) -> int:
+    """Return the number of the last picture, which in a sequence may lie beyond a gap."""
+    from ..core.footage.opening import sequence_files
+
+    if clip.source == "MOVIE" or not path_of(clip).is_file():
+        return duration_of(clip)
+    return max(sequence_files(path_of(clip)))
+
+
 def _opened(clip: MovieClip) -> "Footage | None":
     path = path_of(clip)
     return _open_once(path, path.stat().st_mtime_ns) if path.is_file() else None

@@ -125,9 +125,7 @@ class EIGENRIG_OT_track(FollowOperator):
         outline = find_outline(context, clip, self.mask)
         start = clips.footage_frame(clip, outline.scene_frame) if outline else now
         # With the playhead off the clip, Blender shows its nearest frame, and the outline was drawn on that.
-        start = min(
-            max(start, _whole_clip(clip)[0]), clips.movie_length(clip) or clip.frame_duration or start
-        )
+        start = min(max(start, _whole_clip(clip)[0]), clips.last_frame(clip))
         if not first <= start <= last:
             if outline:
                 raise InputError(

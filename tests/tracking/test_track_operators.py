@@ -85,6 +85,15 @@ def test_found_features_lie_in_the_outline_and_in_an_object_of_their_own(blender
     assert (tracks.xy[0] > (112, 77)).all() and (tracks.xy[0] < (208, 163)).all()
 
 
+def test_features_are_found_on_the_current_frame_beyond_a_gap(blender, shot, tmp_path):
+    (tmp_path / "006.png").unlink()
+    clip = blender.data.movieclips.load(str(tmp_path / "001.png"))
+    blender.context.scene.frame_set(20)
+    blender.ops.eigenrig.track(clip=clip.name, count=15)
+    tracks = read(clip)
+    assert tracks.frames[(tracks.confidence == 1).all(axis=1)].tolist() == [20]
+
+
 def test_refine_redoes_only_the_span_round_a_correction(blender, shot):
     clip, xy = shot
     add_tracks(clip, xy)
