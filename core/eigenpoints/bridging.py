@@ -21,7 +21,7 @@ MAX_FRAMES, MAX_BYTES = 150, 400e6
 TRACKER_SURE = 0.7
 """The tracker's confidence from which it has its full say."""
 TRACKED_CONFIDENCE = 0.55
-"""The most that a bridged point gets: such frames are the ones to mark next, and not to learn from."""
+"""The most that a bridged point gets: such frames are the ones to mark next."""
 
 
 @dataclass(frozen=True)

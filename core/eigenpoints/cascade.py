@@ -6,7 +6,7 @@ from ..geometry.procrustes import fit_similarity, radius_of, transform
 from ..geometry.pyramid import Pyramid
 from .examples import MIN_RADIUS
 from .finder import SMALLEST
-from .fitting import COARSE, DETAIL, FINE, MIDDLE, WIDEST, Fit
+from .fitting import COARSE, DETAIL, FINE, MIDDLE, WIDEST, Fit, PatchModel
 from .placer import Placer
 from .shapes import nearness
 
@@ -32,6 +32,10 @@ QUIET_MOVE, QUIET_LOSS = 0.05, 0.25
 for the fine level to be trusted alone."""
 LEAP_LOSS = 0.04
 """The loss of score from one frame to the next that suggests a move beyond the middle level's reach."""
+MOBILE, PART = 0.03, 0.6
+"""Model units: the deviation from which a point moves by itself, and the reach of what moves with it."""
+SPRING = 3.0
+"""Deviations by which such a part is tried either way."""
 NEIGHBOURHOOD = 0.2
 """Model units over which likeness is pooled: a point on plain skin is as sure as those around it."""
 
@@ -97,9 +101,25 @@ def update(placer: Placer, picture: Pyramid, before: Fit, guess: np.ndarray, *, 
             return fit
         guess = fit.xy
     fit = closed_in(guess)
-    return (
-        fit if fit.score > before.score - LEAP_LOSS else closed_in(placer.stages[1].improve(picture, fit.xy))
-    )
+    if fit.score <= before.score - LEAP_LOSS:
+        fit = closed_in(placer.stages[1].improve(picture, fit.xy))
+    if (way := _sprung(model, before, fit)) is None:
+        return fit
+    tries = (model.fit(picture, fit.xy + side * way, MIDDLE, steps=2) for side in (-1, 1))
+    return closed_in(max(tries, key=lambda each: each.score).xy)
+
+
+def _sprung(model: PatchModel, before: Fit, fit: Fit) -> np.ndarray | None:
+    """Return the (N, 2) pixels by which a part may have sprung away, as a lid does, if one lost its look."""
+    coupling = model.levels[MIDDLE].coupling
+    own = coupling.reshape(len(fit.xy), 2, -1)
+    loss = (before.likeness - fit.likeness) * (np.linalg.norm(own, axis=(1, 2)) > MOBILE)
+    if loss.max() < QUIET_LOSS:
+        return None
+    point = loss.argmax()
+    way = (coupling @ np.linalg.svd(own[point], full_matrices=False)[2][0]).reshape(-1, 2)
+    way *= SPRING * nearness(model.mean, model.mean[[point]], PART)
+    return way @ fit_similarity(model.mean, fit.xy)[:, :2].T
 
 
 def is_near(xy: np.ndarray, guess: np.ndarray) -> bool:

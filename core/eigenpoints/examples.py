@@ -24,8 +24,9 @@ KEPT_RADIUS = 96.0
 """Pixels of radius that an example keeps at most: twice what the finest view shows."""
 SURROUNDINGS = 1.0
 """Radii of picture kept round the points."""
-TRUSTED = 0.7
-"""The confidence from which a tracked marker may serve as a mark."""
+TRUSTED, PASSABLE = 0.7, 0.25
+"""The confidence from which a tracked marker may serve as a mark; the lower holds where most of its frame is
+trusted. A shut lid is never very sure, yet nearer the truth than a mark that is left out and filled in."""
 TRACKED_FRAMES = 12
 """Tracked frames that a clip adds to its hand-placed ones."""
 MAX_KEYED_FRAMES = 200
@@ -79,7 +80,9 @@ def examples_from(
 ) -> list[Example]:
     """Return the hand-placed frames of `tracks` as examples, and up to `tracked` varied, trusted others."""
     source = source or footage.name
-    usable = tracks.visible & (tracks.keyed | (tracks.confidence >= TRUSTED))
+    trusted = tracks.visible & (tracks.keyed | (tracks.confidence >= TRUSTED))
+    mostly = 2 * trusted.sum(axis=1, keepdims=True) > tracks.visible.sum(axis=1, keepdims=True)
+    usable = trusted | (mostly & tracks.visible & (tracks.confidence >= PASSABLE))
     xy = np.where(usable[..., None], tracks.xy, np.nan)
     rows = _choose_rows(xy, tracks.keyed & tracks.visible, tracked) if usable.any() else []
     if not rows:

@@ -101,6 +101,23 @@ def test_a_few_points_are_learned_from_examples_that_each_lack_one(head, greys):
     assert errors(place(placer, Pictures([greys[7]])), truth.xy[7]).mean() < 2.5
 
 
+def test_lids_that_shut_in_two_frames_are_followed(placer, takes):
+    lids = place(placer, open_footage(takes / "a2.mp4"), frames=range(24, 33)).named(
+        ["lid_upper_l", "lid_upper_r"]
+    )
+    assert (
+        errors(lids, read_points(takes / "a2.points.csv").on_frames(lids.frames).named(lids.names).xy).max()
+        < 3
+    )
+
+
+def test_an_unsure_lid_is_learnt_from_on_a_trusted_frame(head):
+    footage, truth = head
+    confidence = np.where(np.char.startswith(truth.names, "lid"), 0.4, 0.9) * truth.visible
+    tracked = replace(truth, keyed=np.zeros_like(truth.keyed), confidence=confidence)
+    assert all(e.marked[truth.names.index("lid_upper_l")] for e in examples_from(footage, tracked, tracked=3))
+
+
 def test_only_trusted_tracked_frames_become_examples(head):
     footage, truth = head
     keyed, confidence = np.zeros_like(truth.keyed), np.full(truth.keyed.shape, 0.9)
