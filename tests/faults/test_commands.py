@@ -126,7 +126,9 @@ def test_an_output_never_replaces_an_input(refusal, command):
 
 
 @WRITING
-def test_a_full_disk_leaves_nothing_half_written(capsys, command):
+def test_a_full_disk_leaves_nothing_half_written(capsys, command, monkeypatch):
+    # Python would keep the cut-off bytecode of a module that it first imports now, and then fail on it.
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
     before, limits = disk(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (200, limits[1]))
     try:
