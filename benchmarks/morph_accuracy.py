@@ -31,7 +31,7 @@ from eigenrig.core.morphing.pointing import add_automatic_points
 from eigenrig.core.morphing.triangulated import Triangulated
 from eigenrig.core.points import Tracks, numbered_names
 
-from .common import DATA
+from .common import DATA, print_header, print_row
 from .morph_data import SETS, Marked, dis_flow, halfway_along, still, take_frame
 
 TILE = 320
@@ -52,8 +52,9 @@ def with_dis(a: Marked, b: Marked) -> tuple[float, int]:
 
 
 def automatic(sheets: Path | None) -> None:
-    print("| Set | Pairs | Unwarped | DIS | Eigenrig | Ratio | Pairs won | Folded, DIS | Folded, Eigenrig |")
-    print("|---" * 9 + "|")
+    print_header(
+        "Set", "Pairs", "Unwarped", "DIS", "Eigenrig", "Ratio", "Pairs won", "Folded, DIS", "Folded, Eigenrig"
+    )
     for name, load in SETS.items():
         rows, tiles = [], []
         for a, b in load():
@@ -64,12 +65,8 @@ def automatic(sheets: Path | None) -> None:
             rows.append((unwarped, match.misses(pairs).mean(), *with_dis(a, b), folds))
             tiles += [a.rgb, blend(Picture(a.rgb), Picture(b.rgb), warp), b.rgb] if sheets else []
         unwarped, ours, dis, dis_folds, folds = np.transpose(rows)
-        print(
-            f"| {name} | {len(rows)} | {unwarped.mean():.1f} | {dis.mean():.2f} | {ours.mean():.2f} "
-            f"| {ours.mean() / dis.mean():.2f} | {np.sum(ours < dis)} "
-            f"| {dis_folds.sum():.0f} | {folds.sum():.0f} |",
-            flush=True,
-        )
+        figures = (f"{v:.2f}" for v in (unwarped.mean(), dis.mean(), ours.mean(), ours.mean() / dis.mean()))
+        print_row(name, len(rows), *figures, np.sum(ours < dis), int(dis_folds.sum()), int(folds.sum()))
         if sheets:
             with picture_writer(sheets) as write:
                 write(f"{name}.png", contact_sheet(tiles))
@@ -90,8 +87,9 @@ def ghost(a: Marked, b: Marked, warp: Warp) -> float:
 
 
 def between_points() -> None:
-    print("| True landmarks given | Ghost, triangles | Smooth | Smooth and refined | Landmarks apart |")
-    print("|---" * 5 + "|")
+    print_header(
+        "True landmarks given", "Ghost, triangles", "Smooth", "Smooth and refined", "Landmarks apart"
+    )
     for name in ("London", "IMM frontal", "Demo, same pose"):
         rows = []
         for a, b in SETS[name]()[::3]:
@@ -99,9 +97,8 @@ def between_points() -> None:
             match = correspond(a.rgb, b.rgb, pairs)
             meshes = (Triangulated.through(size, pairs), interpolate(size, pairs), match)
             rows.append([*(ghost(a, b, mesh.warp(0.5, 0.5)) for mesh in meshes), match.misses(pairs).mean()])
-        print(
-            "| {} | {:.1f}% | {:.1f}% | {:.1f}% | {:.2f} |".format(name, *np.mean(rows, axis=0)), flush=True
-        )
+        *ghosts, apart = np.mean(rows, axis=0)
+        print_row(name, *(f"{share:.1f}%" for share in ghosts), f"{apart:.2f}")
 
 
 def placer() -> None:
@@ -120,7 +117,7 @@ def placer() -> None:
         ],
         "IMM frontal, from the odd shots": [(imm[::2], [[p[1], q[1]] for p, q in pairwise(people)])],
     }
-    print("| Placer | Pairs | DIS | No placer | With it | Ratio |\n" + "|---" * 6 + "|")
+    print_header("Placer", "Pairs", "DIS", "No placer", "With it", "Ratio")
     for name, runs in protocols.items():
         rows = []
         for taught, pairs in runs:
@@ -131,13 +128,11 @@ def placer() -> None:
                 matches = (correspond(a.rgb, b.rgb, guides) for guides in (None, Pairs(first, second, False)))
                 rows.append([with_dis(a, b)[0], *(match.misses(truth(a, b)).mean() for match in matches)])
         dis, alone, ours = np.mean(rows, axis=0)
-        print(
-            f"| {name} | {len(rows)} | {dis:.2f} | {alone:.2f} | {ours:.2f} | {ours / dis:.2f} |", flush=True
-        )
+        print_row(name, len(rows), *(f"{figure:.2f}" for figure in (dis, alone, ours, ours / dis)))
 
 
 def clips() -> None:
-    print("| Moving clips | DIS | Eigenrig | Ratio | Folded |\n" + "|---" * 5 + "|")
+    print_header("Moving clips", "DIS", "Eigenrig", "Ratio", "Folded")
     for names in (("a1", "b1"), ("a2", "b2")):
         shot = Shot([Source(open_footage(TAKES / f"{name}.mp4")) for name in names], Settings())
         add_automatic_points(shot, 40)
@@ -148,7 +143,7 @@ def clips() -> None:
             apart = step.mesh.misses(truth(a, b)).mean()  # type: ignore[union-attr]
             rows.append([with_dis(a, b)[0], apart, count_folds(warp.a) + count_folds(warp.b)])
         dis, ours, folds = np.mean(rows, axis=0)
-        print(f"| {' to '.join(names)} | {dis:.2f} | {ours:.2f} | {ours / dis:.2f} | {folds:g} |", flush=True)
+        print_row(" to ".join(names), *(f"{figure:.2f}" for figure in (dis, ours, ours / dis)), f"{folds:g}")
 
 
 def main() -> None:
@@ -165,7 +160,6 @@ def main() -> None:
         "clips": clips,
     }
     for name in [arguments.only] if arguments.only else parts:
-        print()
         parts[name]()
 
 
