@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Context, Strip
 
 from ..core.errors import InputError
+from .clips import absolute
 
 MAX_CHANNEL = 128
 
@@ -16,9 +17,9 @@ def output_path(context: Context, filepath: str, default: str) -> Path:
     if filepath.startswith("//") and not bpy.data.filepath:
         raise InputError("Save the .blend first, or give the output a full path")
     if filepath:
-        return Path(bpy.path.abspath(filepath)).resolve()
+        return absolute(filepath)
     # An unsaved file has no folder, so its bakes go where its renders go.
-    return (Path(bpy.data.filepath or context.scene.render.frame_path()).parent / default).resolve()
+    return absolute(bpy.data.filepath or context.scene.render.frame_path()).parent / default
 
 
 def is_relative(filepath: str) -> bool:
@@ -49,5 +50,5 @@ def add_strip(
 
 def _first_file(strip: Strip) -> Path | None:
     if strip.type == "IMAGE":
-        return Path(bpy.path.abspath(strip.directory), strip.elements[0].filename).resolve()
-    return Path(bpy.path.abspath(strip.filepath)).resolve() if strip.type == "MOVIE" else None
+        return absolute(strip.directory) / strip.elements[0].filename
+    return absolute(strip.filepath) if strip.type == "MOVIE" else None

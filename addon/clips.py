@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import StringProperty
-from bpy.types import Area, Context, MovieClip, Scene
+from bpy.types import Area, Context, Library, MovieClip, Scene
 
 from ..core.errors import InputError
 from ..core.files.plate import Plate
@@ -60,9 +60,13 @@ def check_editable(clip: MovieClip) -> None:
         raise InputError(f"{clip.name} is linked from another file; make it local to give it markers")
 
 
+def absolute(filepath: str, library: Library | None = None) -> Path:
+    """Return a path as Blender reads it. Links stay: on Windows, following one can change the drive."""
+    return Path(os.path.abspath(bpy.path.abspath(filepath, library=library)))  # noqa: PTH100
+
+
 def path_of(clip: MovieClip) -> Path:
-    # Blender drops "folder/.." from a path without following links, and so must we.
-    return Path(os.path.abspath(bpy.path.abspath(clip.filepath, library=clip.library)))  # noqa: PTH100
+    return absolute(clip.filepath, clip.library)
 
 
 def source_of(clip: MovieClip) -> "Source":
