@@ -14,6 +14,7 @@ from ..core.jobs import Report
 from .bones_armature import STAND_UP, add_armature, bake, bind, bind_by_distance, bone_names, lay_on_mesh
 from .clips import clip_property, find_clip, footage_frame, scene_frame
 from .job import Handle, JobOperator
+from .panel import section
 from .puppet import current_puppet, is_puppet, stored_names, unit_of
 from .puppet_keys import give_to_bones
 from .rig_panel import ViewPanel, has_clip, object_property
@@ -31,7 +32,7 @@ class EigenrigBoneSettings(PropertyGroup):
         name="Neutral Frame",
         description="Choose the frame that the rest pose is taken from, not the plainest",
     )
-    neutral: IntProperty(name="Neutral Frame", description="A frame on which the face is at rest", default=1)
+    neutral: IntProperty(name="Frame", description="A frame on which the face is at rest", default=1)
 
 
 class EIGENRIG_OT_make_bones(JobOperator):
@@ -131,14 +132,14 @@ class EIGENRIG_PT_bones(ViewPanel):
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.eigenrig_bones
         layout.prop(settings, "mesh", placeholder="The puppet")
-        row = layout.row()
-        row.prop(settings, "use_neutral")
-        if settings.use_neutral:
-            row.prop(settings, "neutral", text="")
         make = layout.operator(EIGENRIG_OT_make_bones.bl_idname, icon="ARMATURE_DATA")
         make.mesh = settings.mesh.name if settings.mesh else ""
         if settings.use_neutral:
             make.neutral = settings.neutral
+        if body := section(layout, "bones_options"):
+            body.prop(settings, "use_neutral")
+            if settings.use_neutral:
+                body.prop(settings, "neutral")
 
 
 def register() -> None:
