@@ -4,9 +4,11 @@ Each identity is posed on the ten frames that are suggested for its first take, 
 The peer is what Blender's manual leads to: a driver for each key, on the distance between two markers.
 """
 
+import argparse
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -22,6 +24,8 @@ from eigenrig.core.rigging.driving import drive
 from eigenrig.core.rigging.stabilising import Take, stabilise
 from eigenrig.core.rigging.suggestions import suggest
 from eigenrig.core.tracking import follow, track_features
+
+from .rig_strangers import STRANGERS, rendered
 
 POSES = 10
 HEAD_ONLY = slice(26)
@@ -39,16 +43,20 @@ PAIRS = {
 Pair = tuple[Tracks, Tracks]
 
 
+def file_of(take: str, ending: str) -> Path:
+    return (rendered(take) if take[0] in STRANGERS else TAKES) / f"{take}.{ending}"
+
+
 def footage_of(take: str) -> Footage:
-    return open_footage(TAKES / f"{take}.mp4")
+    return open_footage(file_of(take, "mp4"))
 
 
 def truth_of(take: str) -> Tracks:
-    return read_points(TAKES / f"{take}.points.csv")
+    return read_points(file_of(take, "points.csv"))
 
 
 def values_of(take: str) -> np.ndarray:
-    return np.loadtxt(TAKES / f"{take}.values.csv", delimiter=",", skiprows=1)[:, 1 : 1 + len(KEYS)]
+    return np.loadtxt(file_of(take, "values.csv"), delimiter=",", skiprows=1)[:, 1 : 1 + len(KEYS)]
 
 
 def exact(identity: str) -> Pair:
@@ -140,11 +148,14 @@ def scores(errors: np.ndarray) -> str:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--strangers", action="store_true", help="render and use two further people")
+    people = list(STRANGERS if parser.parse_args().strangers else "ab")
     print("| Points | RMS | Worst key | Head alone | Drivers: RMS | Worst key | Head alone |")
     print("|---" * 7 + "|")
-    truth = np.array([values_of(f"{identity}2") for identity in "ab"])
+    truth = np.array([values_of(f"{identity}2") for identity in people])
     for name, source in SOURCES.items():
-        pairs = {identity: source(identity) for identity in "ab"}
+        pairs = {identity: source(identity) for identity in people}
         ours = scores(np.array([driven(*pair) for pair in pairs.items()]) - truth)
         peer = "- | - | -"
         if source is not found:

@@ -101,10 +101,10 @@ NAMES = tuple(_KEYFRAMES)
 
 def performance(name: str) -> dict[str, np.ndarray]:
     """Return a take's curves, with a value for each frame."""
-    return {channel: _curve(keyframes) for channel, keyframes in _KEYFRAMES[name].items()}
+    return {channel: eased(keyframes) for channel, keyframes in _KEYFRAMES[name].items()}
 
 
-def _curve(keyframes: Keyframes) -> np.ndarray:
+def eased(keyframes: Keyframes) -> np.ndarray:
     """Ease from rest through the keyframes, with no overshoot, and hold the last."""
     held = {0: 0, 1: 0, **keyframes, FRAMES + 1: keyframes[max(keyframes)]}
     return PchipInterpolator(list(held), list(held.values()))(np.arange(1, FRAMES + 1)).round(5) + 0.0

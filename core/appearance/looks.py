@@ -35,7 +35,7 @@ WINDOW = 0.15
 MODES = 8
 """Numbers that describe one point's look."""
 WIDE_MODES, SLIP = 24, 8.0
-"""The modes that they are chosen from, and how many times less the variance that a slip would cause counts."""
+"""The modes that they are chosen from, and how many times less a change counts if a slip could cause it."""
 SPREAD_FRAMES, ODD_FRAMES = 80, 40
 """Frames that a point's modes are learnt from: spread over the takes, and its strangest, such as a blink."""
 SLIPPED_FRAMES, TURNED_FRAMES = 24, 300

@@ -17,8 +17,10 @@ from .turning import expression_alone
 
 EXPLAINED = 0.03
 """The share of its range within which the markers must predict each control for the picture to go unread."""
-REST_SPREADS, MAX_REST = 3.5, 0.1
+REST_SPREADS, MAX_REST = 6.0, 0.1
 """How near to its rest a control is drawn to it: in the errors seen at rest, and at most, of its range."""
+ALIKE = 0.01
+"""The share of a control's range within which two poses of it are the same."""
 RUN, RUNS = 12, 20
 """Consecutive frames, and how many such runs, on which a fit is watched between its examples."""
 CLEANINGS = 2
@@ -51,21 +53,21 @@ def drive(
     """Return the controls on every frame of take 0. `examples` are the (take, frame) of their poses.
 
     `looks` returns those of `read_looks`; it is called only if the markers leave some pose unexplained.
-    `gain` scales the departure from the most restful pose. `smoothing` is a Gaussian's sigma in frames.
+    `gain` scales the departure from rest. `smoothing` is a Gaussian's sigma in frames.
     """
     if len(examples) < 2 or not controls:
         raise InputError("At least two poses are needed that differ in some control")
-    rows, neutral = np.array([takes.row(*example) for example in examples]), _most_restful(controls)
-    parts = [control.coordinates(neutral) for control in controls]
+    rows, neutrals = np.array([takes.row(*example) for example in examples]), _neutral_poses(controls)
+    parts = [control.coordinates(neutral) for control, neutral in zip(controls, neutrals)]
     targets, owners = np.hstack(parts), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
     fitted = _learn(takes, controls, rows, targets, owners, looks)
 
     driven, posed = np.flatnonzero(takes.take == 0), takes.take[rows] == 0
     frames = takes.frames[driven]
-    low, high = np.hstack([control.reach(neutral) for control in controls])
+    low, high = np.hstack([control.reach(neutral) for control, neutral in zip(controls, neutrals)])
     coordinates = _settle(fitted(driven), _dead_zones(targets, fitted.misses, owners), owners).clip(low, high)
     coordinates = gain * _pin(smooth(coordinates, frames, smoothing), frames, rows[posed], targets[posed])
-    channels = [control.channels(coordinates[:, owners == i], neutral) for i, control in enumerate(controls)]
+    channels = [each.channels(coordinates[:, owners == i], neutrals[i]) for i, each in enumerate(controls)]
     return Driven(frames, channels, [signal.label for signal in fitted.follows])
 
 
@@ -128,7 +130,7 @@ def _dead_zones(targets: np.ndarray, misses: np.ndarray, owners: np.ndarray) -> 
     The examples that leave a control alone show how much the head and the other expressions stir it.
     """
     spans = _sizes(np.ptp(targets, axis=0), owners)
-    resting = _sizes(targets, owners) <= np.maximum(0.01 * spans, 1e-30)
+    resting = _sizes(targets, owners) <= np.maximum(ALIKE * spans, 1e-30)
     errors = np.sqrt((_sizes(misses, owners) ** 2 * resting).sum(axis=0) / resting.sum(axis=0))
     # One example at rest is only the neutral pose, and says nothing of a liking for rest.
     return np.minimum(REST_SPREADS * errors, MAX_REST * spans) * (resting.sum(axis=0) > 1)
@@ -140,10 +142,16 @@ def _settle(values: np.ndarray, widths: np.ndarray, owners: np.ndarray) -> np.nd
     return values * (1 - np.exp(-np.square(away * away)))[:, owners]
 
 
-def _most_restful(controls: Sequence[Control]) -> int:
-    """Return the pose in which the controls are nearest to their defaults."""
+def _neutral_poses(controls: Sequence[Control]) -> list[int]:
+    """Return a pose in which each control is at rest: the one in which all are nearest to their defaults.
+
+    Even that pose may show a little of something, so a control that is at its default as often rests there.
+    """
     away = np.array([np.linalg.norm(control.poses - control.rest, axis=1) for control in controls])
-    return int((away / (away.max(axis=1, keepdims=True) + 1e-30)).sum(axis=0).argmin())
+    away /= away.max(axis=1, keepdims=True) + 1e-30
+    restful = away.sum(axis=0).argmin()
+    at_default, as_there = ((each < ALIKE).sum(axis=1) for each in (away, np.abs(away - away[:, [restful]])))
+    return np.where(at_default >= as_there, away.argmin(axis=1), restful).tolist()
 
 
 def _pin(values: np.ndarray, frames: np.ndarray, rows: np.ndarray, targets: np.ndarray) -> np.ndarray:

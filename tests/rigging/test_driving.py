@@ -69,6 +69,12 @@ def test_gain_scales_and_limits_hold(two_takes):
     np.testing.assert_allclose(found, (2 * two_takes[1][:, 0]).clip(0, 1.2), atol=0.06)
 
 
+def test_gain_scales_from_a_controls_own_rest_if_no_pose_is_wholly_neutral(two_takes):
+    controls = [slider(poses) for poses in ([0.5, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1])]
+    found = driven(two_takes, [6, 2, 3, 4], controls, gain=0.5)
+    np.testing.assert_allclose(found, two_takes[1] / 2, atol=0.05)
+
+
 def test_smoothing_calms_the_curve_but_keeps_the_poses(two_takes):
     frames, values = [1, 5, 30, 60], [0.1, 0.9, 0.33, 0.2]
     rough, calm = (

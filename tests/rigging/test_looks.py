@@ -37,6 +37,19 @@ def test_an_occluder_that_hides_the_markers_stays_out_of_the_looks():
     assert change[8:14].max() < change[27] / 3  # a blink
 
 
+def test_a_blink_that_hides_the_markers_is_no_occluder():
+    truth = takes.truth_of("a2")
+    truth.visible[26:31] &= [not name.startswith(("lid", "eye")) for name in truth.names]
+    looks = read_looks(stabilise([Take(truth, (640, 480))]), [takes.footage_of("a2")])
+    change = np.linalg.norm(looks[:, truth.names.index("lid_lower_r")], axis=1)
+    assert change[27] > 0.7 * change[56] > 3 * change[:26].max()  # two blinks
+
+
+def test_points_that_were_only_found_and_placed_drive_a_turning_take():
+    errors = takes.driven("a", takes.found("a")) - takes.values_of("a2")
+    assert np.sqrt(np.mean(errors**2)) < 0.05 and np.abs(errors[takes.HEAD_ONLY]).max() < 0.05
+
+
 def test_looks_are_kept_for_the_same_footage_and_no_other(take, tmp_path):
     stages = []
     for clip in ("a1", "a1", "a2"):
