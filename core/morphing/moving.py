@@ -29,6 +29,9 @@ INTERVAL = 8
 """Frames between matches: a third of a second, over which flow within a clip is reliable."""
 FLOW_AREA = 200 * 200
 """Pixels of the thumbnails between which flow is found: one for each cell of a correspondence."""
+FLOW_ROUNDS, FLOW_STIFFNESS, FLOW_BLUR = 3, 80.0, 1.5
+"""Rounds of smoothing in OpenCV's flow, its weight there, and pixels of blur after it. With less of any,
+plain areas waver from frame to frame."""
 FLOW_MIN_SIDE = 32
 """Pixels that OpenCV's flow needs on each side."""
 MAX_THREADS = 6
@@ -140,8 +143,9 @@ def _flow(now: np.ndarray, then: np.ndarray, size: tuple[int, int]) -> np.ndarra
         return np.zeros((*now.shape, 2), np.float32)
     search = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     search.setFinestScale(0)
-    search.setVariationalRefinementIterations(1)  # more take half as long again, and follow no better
-    flow = blur(search.calc(now, then, None), 1.0)
+    search.setVariationalRefinementIterations(FLOW_ROUNDS)
+    search.setVariationalRefinementAlpha(FLOW_STIFFNESS)
+    flow = blur(search.calc(now, then, None), FLOW_BLUR)
     return cv2.transform(flow, np.diag(np.divide(size, now.shape[::-1])))
 
 
