@@ -1,6 +1,6 @@
 """Every feature from Python, the command line and Blender, beside decoding the same footage.
 
-    python -m benchmarks.board [--clips small large] [--ways python command operator] [--clock] [FEATURE ...]
+    python -m benchmarks.board [FEATURE ...] [--clips small large] [--ways python command operator]
 
 A feature works on what the ones before it left, so those that are not asked for may still run, untimed.
 """
@@ -166,17 +166,20 @@ def operator(clip: Clip) -> Way:
 WAYS = {way.__name__: way for way in (python, command, operator)}
 
 
-def board(clip: Clip, ways: list[str], features: list[str], unit: str) -> None:
+def board(clip: Clip, ways: list[str], features: list[str]) -> None:
     write_takes(clip)
-    decoding = getattr(python(clip)["decode"](), unit)
+    decoding, columns = python(clip)["decode"](), [WAYS[way](clip) for way in ways]
+    shown, rows = ["decode", *features], {}
     needed = {need for feature in features for need in NEEDS.get(feature, ["track"])}
-    columns = [WAYS[way](clip) for way in ways]
-    print_header("{}x{}, {} frames".format(*clip.size, len(clip.frames)), *map(str.capitalize, ways))
     for feature in ("decode", *COMMANDS):
-        if feature in ("decode", *features, *needed):
-            times = [getattr(column[feature](), unit) if feature in column else None for column in columns]
-        if feature in ("decode", *features):
-            print_row(feature, *(f"{t:.2f} s ({t / decoding:.1f}x)" if t else "" for t in times))
+        if feature in (*shown, *needed):
+            rows[feature] = [column[feature]() if feature in column else None for column in columns]
+    for unit in ("processor", "clock"):
+        title = "{}x{}, {} frames, {} s".format(*clip.size, len(clip.frames), unit)
+        print_header(title, *map(str.capitalize, ways))
+        for feature in filter(shown.__contains__, rows):
+            times = (spent and getattr(spent, unit) for spent in rows[feature])
+            print_row(feature, *(f"{t:.2f} ({t / getattr(decoding, unit):.1f}x)" if t else "" for t in times))
 
 
 def main() -> None:
@@ -184,12 +187,12 @@ def main() -> None:
     parser.add_argument("features", nargs="*", metavar="FEATURE", help=", ".join(COMMANDS))
     parser.add_argument("--clips", nargs="+", choices=CLIPS, default=list(CLIPS))
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
-    parser.add_argument("--clock", action="store_true", help="give seconds on the clock, not the processor's")
     options = parser.parse_args()
+    if unknown := set(options.features) - set(COMMANDS):
+        parser.error(f"there is no feature {min(unknown)!r}")
     for name in options.clips:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            unit = "clock" if options.clock else "processor"
-            board(CLIPS[name], options.ways, options.features or list(COMMANDS), unit)
+            board(CLIPS[name], options.ways, options.features or list(COMMANDS))
 
 
 if __name__ == "__main__":
