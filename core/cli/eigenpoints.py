@@ -49,4 +49,6 @@ def add_commands(add: AddCommand) -> None:
 
     suggest = add("suggest", "Name the frame whose marking would help a placer most")
     suggest.add_argument("tracks", metavar="TRACKS.csv", help="written by `eigenrig place`")
-    suggest.add_argument("--count", type=int, metavar="N", help="how many frames to name (default: 1)")
+    suggest.add_argument(
+        "--count", type=int, metavar="N", help="how many frames to name, spread apart (default: 1)"
+    )
