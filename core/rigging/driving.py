@@ -22,7 +22,7 @@ REST_SPREADS, MAX_REST = 6.0, 0.1
 ALIKE = 0.01
 """The share of a control's range within which two poses of it are the same."""
 RUN, RUNS = 12, 20
-"""Consecutive frames, and how many such runs, on which a fit is watched between its examples."""
+"""Consecutive frames, and how many such runs, on which a fit is watched: half of them round its examples."""
 CLEANINGS = 2
 """Times that a fit's own answer is used to tell the turn from the expression, for a better fit."""
 SUSPECT = 0.2
@@ -92,15 +92,15 @@ def _learn(
     looks: Callable[[], np.ndarray | None] | None,
 ) -> Interpolator:
     """Fit the examples with as little as explains them: the markers; else looks too, cleaned of the turn."""
-    shapes, rotation, runs = takes.points[..., :2], takes.motion.rotation, takes.runs(RUN, RUNS)
+    shapes, rotation, runs = takes.points[..., :2], takes.motion.rotation, takes.runs(RUN, RUNS, rows)
     regions, head = nested_regions(shapes), head_signals(takes, controls)
     spans = _sizes(np.ptp(targets, axis=0), owners)
 
-    def fit(*tables: np.ndarray | None) -> Interpolator:
+    def fit(*tables: np.ndarray | None, runs: np.ndarray = runs) -> Interpolator:
         signals = region_signals(takes, controls, regions, *tables)
         return fit_examples(signals + head, rows, targets, owners, runs)
 
-    fitted = fit(shapes)
+    fitted = fit(shapes, runs=runs[:0])
     if (np.sqrt(np.mean(fitted.misses**2, axis=0)) <= EXPLAINED * spans[owners]).all():
         return fitted
     if (seen := looks() if looks else None) is not None:

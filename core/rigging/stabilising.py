@@ -53,13 +53,18 @@ class Stabilised:
             )
         return int(rows[0])
 
-    def runs(self, length: int, count: int) -> np.ndarray:
-        """Return at most `count` rows of `length` consecutive frames each, spread over the takes."""
+    def runs(self, length: int, count: int, around: np.ndarray) -> np.ndarray:
+        """Return the rows of at most `count` runs of frames. In a long take, half lie `around` rows."""
         first = np.arange(max(len(self.frames) - length + 1, 0))
         last = first + length - 1
-        whole = (self.frames[last] - self.frames[first] == length - 1) & (self.take[last] == self.take[first])
-        count = min(count, -(-np.count_nonzero(whole) // length))
-        return first[whole][np.linspace(0, whole.sum() - 1, count).astype(int), None] + np.arange(length)
+        first = first[
+            (self.frames[last] - self.frames[first] == length - 1) & (self.take[last] == self.take[first])
+        ]
+        count, near = min(count, -(-len(first) // length)), around[:0]
+        if len(first) > count * length:
+            near = np.abs(first[:, None] + length // 2 - around[: count // 2]).argmin(axis=0)
+        spread = np.linspace(0, len(first) - 1, count - len(near)).astype(int)
+        return first[np.r_[near, spread], None] + np.arange(length)
 
     def neutral_row(self) -> int:
         """Return the row of the most ordinary expression, preferring one that shows every point."""
