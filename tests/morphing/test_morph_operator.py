@@ -153,6 +153,7 @@ def test_the_average_is_a_packed_image(blender, stills):
     assert image.packed_file and tuple(image.size) == (128, 96)
 
 
+@pytest.mark.filterwarnings("ignore:'Scene.compositing_node_group':DeprecationWarning")  # from Blender 5.3
 def test_st_maps_make_the_same_warp_in_the_map_uv_node(blender, stills, tmp_path):
     output = tmp_path / "out"
     blender.ops.eigenrig.morph(
