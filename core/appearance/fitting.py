@@ -1,5 +1,6 @@
 """Playing other footage of the same subject on a model's keys."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -33,11 +34,18 @@ BATCH = 32
 def fit_footage(model: AppearanceModel, footage: Footage, *, progress: Progress = silent) -> Performance:
     """Find the subject and fit the model on every frame. Where it is absent, the last fit is held."""
     follower = _Follower(model)
-    fits, lighting = [], []
-    frames = counted(prefetch(footage.read()), "Fitting", len(footage.frames), progress)
-    for frame in frames:
+    fits: list[Fit] = []
+    lighting, recent = [], deque[Frame](maxlen=SEARCH_INTERVAL)
+    for frame in counted(prefetch(footage.read()), "Fitting", len(footage.frames), progress):
         fits.append(follower.fit(frame))
         lighting.append(follower.lighting(frame, fits[-1]))
+        # A subject that has just been found may have been there since the search before.
+        for row, earlier in zip(reversed(range(len(fits) - 1)), recent):
+            if not fits[row].match < FOUND <= fits[row + 1].match:
+                break
+            fits[row] = _best(fits[row], follower.near(earlier, fits[row + 1]))
+            lighting[row] = follower.lighting(earlier, fits[row])
+        recent.appendleft(frame)
     matches = np.array([fit.match for fit in fits])
     # A blink that the model never saw spoils the match for a moment, while the fit is still right.
     lately = np.convolve(matches >= FOUND, np.ones(SEARCH_INTERVAL))[: len(fits)] > 0
@@ -105,6 +113,9 @@ class _Follower:
             self._usual += (best.match - self._usual) * (0.1 if self._last else 1)
             self._last = best
         return best
+
+    def near(self, frame: Frame, start: Fit) -> Fit:
+        return self._refine(frame.grey(), start, self._levels)
 
     def lighting(self, frame: Frame, fit: Fit) -> np.ndarray:
         """The search works on a brightness whose range is the source's, so this looks at the colours."""

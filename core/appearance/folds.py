@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from ..geometry.triangles import signed_areas, triangulate
+from .performance import MAX_VALUE
 
 MIN_AREA = 0.02
 """The share of its mean area that a triangle keeps, so that rounding cannot fold it."""
@@ -15,7 +16,8 @@ FLAT = 0.15
 """Height over longest side below which dropping a rim triangle leaves no notch to speak of."""
 MAX_NUDGE = 0.02
 """Pixels of mean marker error that undoing a rim triangle's folds may cost before it is dropped."""
-NUDGES = 30
+NUDGES, LONGEST_NUDGE = 30, 1.0
+"""Steps to undo a frame's folds, and the most that one moves a key: triangles that conflict ask for leaps."""
 
 Triangle = tuple[int, int, int]
 
@@ -64,7 +66,7 @@ def steady_triangles(mean: np.ndarray, shapes: np.ndarray) -> np.ndarray:
 
 
 def unfold(values: np.ndarray, mean: np.ndarray, modes: np.ndarray, triangles: np.ndarray) -> np.ndarray:
-    """Return the (F, K) key values nearest to `values` whose shapes have no folded triangle."""
+    """Return the (F, K) key values nearest to `values`, within their sliders, that fold no triangle."""
     if not len(modes):
         return values
     floor = MIN_AREA * signed_areas(mean, triangles)
@@ -87,7 +89,9 @@ def unfold(values: np.ndarray, mean: np.ndarray, modes: np.ndarray, triangles: n
             slopes = _area_slopes(shape, modes, triangles[held])
             system = slopes @ give @ slopes.T
             system += (1e-3 * np.diag(system) + 1e-12) * np.eye(len(system))
-            row += give @ slopes.T @ np.linalg.solve(system, (floor - areas)[held])
+            step = give @ slopes.T @ np.linalg.solve(system, (floor - areas)[held])
+            row += step / max(np.abs(step).max() / LONGEST_NUDGE, 1)
+            row.clip(-MAX_VALUE, MAX_VALUE, out=row)
         while (signed_areas(shape_of(row), triangles) < floor / 2).any():
             row *= 0.95
     return values

@@ -182,3 +182,10 @@ def test_bad_tracks_get_one_message(sheet, sheet_folder, tmp_path, capsys, chang
     message = capsys.readouterr().err
     assert "bad.csv" in message and cause in message
     assert not (tmp_path / "out").exists()
+
+
+def test_undoing_a_fold_takes_no_key_off_its_slider():
+    mean, modes = np.array([(0.0, 0), (10, 0), (5, 10)]), np.zeros((2, 3, 2))
+    modes[0, 2, 1], modes[1, 2, 1] = -3, 0.5
+    values = unfold(np.array([[9.0, 9.9]]), mean, modes, np.array([[0, 1, 2]]))
+    assert np.abs(values).max() <= 10 and (mean + np.tensordot(values[0], modes, 1))[2, 1] > 0

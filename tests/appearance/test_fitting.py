@@ -32,6 +32,11 @@ def test_a_darker_larger_take_is_found_and_followed_across_a_gap(model, sheets):
     np.testing.assert_allclose(performance.lighting[:, 0], 0.6, atol=0.05)
 
 
+def test_a_subject_that_comes_between_two_searches_is_fitted_from_its_first_frame(model, sheet):
+    performance = fit_footage(model, Pictures([0 * sheet.pictures[0]] * 2 + list(sheet.pictures[:8])))
+    assert np.flatnonzero(performance.confidence == 0).tolist() == [0, 1]
+
+
 def test_markers_give_the_same_keys_as_building_did(sheet):
     model, built = build_model(sheet.footage, sheet.tracks, modes=2)
     np.testing.assert_allclose(fit_tracks(model, sheet.footage, sheet.tracks).values, built.values, atol=0.03)
