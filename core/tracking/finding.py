@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
-from ..footage import Footage
+from ..footage import Footage, Pictures
 from ..geometry.procrustes import compose, fit_similarity, invert, radius_of, transform
 from ..geometry.sampling import pixel_grid, sample, view
 from ..points import Tracks, numbered_names
@@ -113,25 +113,24 @@ def _lasting_features(
     xy = transform(to_picture, found.xy)
     order = np.arange(len(xy))
     if len(xy) > count and len(trial) > 1:
-        keys = Tracks.from_keys(numbered_names(len(xy)), trial[:1], xy[None])
-        tracks = follow(footage, keys, frames=trial)
-        density = _mean_log_density(footage, tracks, trial[0], to_picture, inside, found.sigma)
+        greys = {frame.number: frame.grey().copy() for frame in footage.read(sorted(trial))}
+        played = Pictures([greys[number] for number in trial])
+        tracks = follow(played, Tracks.from_keys(numbered_names(len(xy)), [1], xy[None]))
+        density = _mean_log_density(played, tracks, to_picture, inside, found.sigma)
         depth = cv2.distanceTransform(np.pad(inside, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
         columns, rows = found.xy.astype(int).T
-        order = _ranked(
-            density, tracks, trial[0], depth[rows, columns] / depth.max(), COVERING * np.sqrt(area / count)
-        )
+        order = _ranked(density, tracks, depth[rows, columns] / depth.max(), COVERING * np.sqrt(area / count))
     chosen = order[:count]
     return Features(xy[chosen], found.sigma[chosen] * pixel)
 
 
-def _ranked(density: np.ndarray, trial: Tracks, start: int, depth: np.ndarray, spacing: float) -> np.ndarray:
+def _ranked(density: np.ndarray, trial: Tracks, depth: np.ndarray, spacing: float) -> np.ndarray:
     """Order features: a few `spacing` apart that cover the subject, then by saliency and motion.
 
     Last come the unreliable ones, and the background that a loose outline took in: features near its edge
     that do not go with those in its middle. `depth` is from 0 at the edge to 1 in the middle.
     """
-    first = trial.xy[trial.frames == start][0]
+    first = trial.xy[0]
     carried = transform(fit_similarity(first, trial.xy, (depth + 0.01) ** 4), first)
     apart, moved = (
         np.linalg.norm(trial.xy - places, axis=2).mean(axis=0) / radius_of(first)
@@ -167,16 +166,11 @@ def _evenly(xy: np.ndarray, spacing: float, count: int) -> np.ndarray:
 
 
 def _mean_log_density(
-    footage: Footage,
-    tracks: Tracks,
-    start: int,
-    to_picture: np.ndarray,
-    inside: np.ndarray,
-    sigma: np.ndarray,
+    footage: Footage, tracks: Tracks, to_picture: np.ndarray, inside: np.ndarray, sigma: np.ndarray
 ) -> np.ndarray:
     """Return eq. 5 for each feature where it was followed to, averaged over some frames."""
     rows = np.unique(np.linspace(0, len(tracks.frames) - 1, JUDGED_FRAMES).astype(int))
-    first, total = tracks.xy[tracks.frames == start][0], np.zeros(len(sigma))
+    first, total = tracks.xy[0], np.zeros(len(sigma))
     for row, frame in zip(rows, footage.read(tracks.frames[rows])):
         matrix = compose(fit_similarity(first, tracks.xy[row]), to_picture) if len(first) > 2 else to_picture
         grey = view(frame.grey(), matrix, (inside.shape[1], inside.shape[0]))
