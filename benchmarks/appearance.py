@@ -13,12 +13,15 @@ import numpy as np
 from eigenrig.core.appearance.building import build_model, marker_error
 from eigenrig.core.appearance.evaluation import eigenface_tracks, held_out_errors
 from eigenrig.core.appearance.fitting import fit_footage
+from eigenrig.core.appearance.keys import MAX_TEXTURED
 from eigenrig.core.files.point_files import read_points
 from eigenrig.core.footage import Footage, Pictures, open_footage
 from eigenrig.core.geometry.procrustes import transform
 from eigenrig.core.geometry.triangles import signed_areas
 from eigenrig.core.points import Tracks
 from eigenrig.core.tracking import track_features
+
+from .common import print_header
 
 MODES = 10
 MAX_FRAMES = 400
@@ -43,9 +46,10 @@ def found_tracks(footage: Footage, reference: Tracks) -> Tracks:
 
 
 def texture_errors(footage: Footage, tracks: Tracks, reference: Tracks) -> list[float]:
-    """Return the errors of our model, the eigenface and the reference landmarks' model."""
+    """Return the errors of our model, the eigenface, the reference's model, and ours with all its modes."""
     compared = {"ours": tracks, "eigenface": eigenface_tracks(reference), "reference": reference}
-    return [float(each.texture[0]) for each in held_out_errors(footage, compared, [MODES]).values()]
+    errors = held_out_errors(footage, compared, [MODES, MAX_TEXTURED])
+    return [*(each.texture[0] for each in errors.values()), errors["ours"].texture[1]]
 
 
 def replay(footage: Footage, tracks: Tracks) -> str:
@@ -67,16 +71,14 @@ def fit_error(footage: Footage, tracks: Tracks) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    print(
-        "| Clip | Ours | Eigenface | Reference | Of eigenface | Of reference | Keys | Pixels | Folds | Fit |"
-    )
-    print("|---" * 10 + "|")
+    errors = ("Ours", "Eigenface", "Reference", "Of eigenface", "All modes", "Of reference")
+    print_header("Clip", *errors, "Keys", "Pixels", "Folds", "Fit")
     for name, footage, reference in real_clips(parser.parse_args().folder):
         tracks = found_tracks(footage, reference)
-        ours, eigenface, marked = texture_errors(footage, tracks, reference)
+        ours, eigenface, marked, least = texture_errors(footage, tracks, reference)
         print(
             f"| {name} | {ours:.1f} | {eigenface:.1f} | {marked:.1f} "
-            f"| {ours / eigenface:.2f} | {ours / marked:.2f} | {replay(footage, tracks)} "
+            f"| {ours / eigenface:.2f} | {least / eigenface:.2f} | {ours / marked:.2f} | {replay(footage, tracks)} "
             f"| {fit_error(footage, tracks):.2f} |",
             flush=True,
         )

@@ -83,6 +83,11 @@ class Interpolator:
         return result.T
 
     @property
+    def expressive(self) -> np.ndarray:
+        """(K,) false for the controls that follow the head."""
+        return np.array([signal.is_expression for signal in self.follows])
+
+    @property
     def misses(self) -> np.ndarray:
         """(J, C) by how much each example is missed when only the others are known."""
         misses = np.zeros((len(self.terms[0].misses), len(self.centre)))

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry.procrustes import fit_similarity, invert, radius_of, transform
+from ..geometry.spline import squared_distances
 from ..pca import fit_pca
 from .head import POSE, Head, Linearised, Motion, advance, flat_motion, linearise
 
@@ -34,12 +35,42 @@ TURN_EVIDENCE = 0.7
 """The share of the steady points' variance that a rotation in depth must get below to be believed."""
 STILL = 0.01
 """Radians by which a head that shows no such evidence is expected to face away."""
+LEADING_POINTS = 300
+"""The most points that the motion is learnt from, which costs their cube. The others then follow it."""
+NEIGHBOUR_DOUBT = 0.05
+"""Radii by which the place and the modes of such a follower may differ from those of the nearest leader."""
 STEADY_SHARE = 0.3
 """The share of the points that is taken to move only with the head."""
 
 
 def learn_head(markers: np.ndarray, visible: np.ndarray, mean: np.ndarray) -> Head:
     """Learn from (F, N, 2) markers, with guesses for the hidden ones, and their centred 2D mean shape."""
+    if len(mean) <= LEADING_POINTS:
+        return _factorise(markers, visible, mean)[0]
+    leading = np.linspace(0, len(mean) - 1, LEADING_POINTS).astype(int)
+    head, motion = _factorise(markers[:, leading], visible[:, leading], mean[leading])
+    nearest = squared_distances(mean, mean[leading]).argmin(axis=1)
+    start = head.mean[nearest] + np.pad(mean - mean[leading][nearest], [(0, 0), (0, 1)])
+    head = replace(head, mean=start, modes=head.modes[:, nearest], noise=head.noise[nearest])
+    return _fit_points(head, motion, linearise(head, motion, markers, visible, robust=False))
+
+
+def _fit_points(head: Head, motion: Motion, fit: Linearised) -> Head:
+    """Return the head with each point's place and modes fitted by themselves, in a motion that is known."""
+    count, size = fit.weights.shape
+    causes = np.column_stack([np.ones(count), motion.expression])
+    slopes = np.einsum("fnij,fk->nfikj", fit.by_point, causes).reshape(size, 2 * count, -1)
+    weighted = slopes.swapaxes(1, 2) * np.repeat(fit.weights.T, 2, axis=1)[:, None]
+    prior = np.eye(slopes.shape[2]) * max(count / INDEPENDENT_FRAMES, 1)
+    prior /= (NEIGHBOUR_DOUBT * radius_of(head.mean[:, :2])) ** 2
+    change = np.linalg.solve(
+        weighted @ slopes + prior, weighted @ fit.errors.swapaxes(0, 1).reshape(size, -1, 1)
+    )
+    change = change.reshape(size, -1, 3).swapaxes(0, 1)
+    return replace(head, mean=head.mean + change[0], modes=head.modes + change[1:])
+
+
+def _factorise(markers: np.ndarray, visible: np.ndarray, mean: np.ndarray) -> tuple[Head, Motion]:
     radius = radius_of(mean)
     guess = np.column_stack([mean, DOME * radius * ((mean**2).sum(axis=1) / radius**2 - 1)])
     least = (LEAST_NOISE * radius) ** 2
@@ -60,7 +91,7 @@ def learn_head(markers: np.ndarray, visible: np.ndarray, mean: np.ndarray) -> He
             head = replace(head, noise=np.full(len(mean), _variances(fit, visible).mean() + least))
         head = _without_pose(head)
         motion = advance(motion, linearise(head, motion, markers, visible, robust=False).step)
-    return head
+    return head, motion
 
 
 def steadiness(head: Head) -> np.ndarray:

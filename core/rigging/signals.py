@@ -13,12 +13,17 @@ from .stabilising import Stabilised
 
 HEAD_ODDS = -4.0
 """The log prior that a bone follows the head itself: a chance match must not make a nod open the jaw."""
+SLIDER_ODDS = -9.0
+"""The same for a slider, such as the one that turns a drawn head. Most sliders are expressions."""
 PICTURE_ODDS = 2.0
 """The log prior of a signal with a look in it, which makes up for the many ways in which a look varies."""
 SIDE_ODDS = 4.0
 """The log prior that a control follows its own side: it lets a wink through if both eyes were posed shut."""
 SHARED_NOISE = 0.3
 """The share of the usual marker's noise that even the best one is taken to have."""
+
+_NOWHERE = np.full(2, 1e3)
+"""The place of the head's own signals, which are no part's rivals."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +39,10 @@ class Signal:
     place: np.ndarray
     """(2,) where on the subject it changes most, in radii from the centre."""
 
+    @property
+    def is_expression(self) -> bool:
+        return self.place is not _NOWHERE
+
     def features(self, rows: np.ndarray) -> np.ndarray:
         parts = (table.take(rows, axis=0).take(self.points, axis=1) * scale for table, scale in self.tables)
         return np.hstack([part.reshape(len(rows), -1) for part in parts], dtype=float)
@@ -44,8 +53,8 @@ def region_signals(
     controls: Sequence[Control],
     regions: Sequence[np.ndarray],
     shapes: np.ndarray,
-    looks: np.ndarray | None = None,
-    noise: np.ndarray | None = None,
+    looks: np.ndarray | None,
+    noise: np.ndarray | None,
 ) -> list[Signal]:
     """Return the signals of each region of (F, N, 2) `shapes` and their `looks`.
 
@@ -79,16 +88,19 @@ def region_signals(
 
 
 def head_signals(takes: Stabilised, controls: Sequence[Control]) -> list[Signal]:
-    """Return the head's rotation, which only a rotation may follow, and likewise its place."""
+    """Return the head's rotation, which a rotation or a slider may follow, and its place, for locations."""
     motion = takes.motion
     turn = Rotation.from_matrix(motion.rotation).as_rotvec()
     place = np.column_stack([motion.shift / motion.scale[:, None], np.log(motion.scale)])
-    allowed = ([control.turns for control in controls], [control.kind == "LOCATION" for control in controls])
+    kinds = np.array([control.kind for control in controls])
+    priors = (
+        np.select([kinds == "VALUE", kinds == "LOCATION"], [SLIDER_ODDS, -np.inf], HEAD_ODDS),
+        np.where(kinds == "LOCATION", HEAD_ODDS, -np.inf),
+    )
     signals = []
-    for table, may in zip((turn, place), allowed):
+    for table, log_prior in zip((turn, place), priors):
         scaled = (table[:, None], 1 / (float(np.linalg.norm(np.ptp(table, axis=0))) + 1e-2))
-        log_prior = np.where(may, HEAD_ODDS, -np.inf)
-        signals.append(Signal("the head", (scaled,), np.zeros(1, int), log_prior, np.full(2, 1e3)))
+        signals.append(Signal("the head", (scaled,), np.zeros(1, int), log_prior, _NOWHERE))
     return signals
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
@@ -126,6 +126,30 @@ def test_a_posed_head_bone_follows_the_head(performed):
         ).max()
         < 1.5
     )
+
+
+def test_a_slider_that_was_posed_to_the_turn_follows_the_head_and_a_jaw_does_not(performed):
+    mask, frames = performed(), np.array([1, 6, 13, 18, 27, 36, 45, 53, 66, 80])
+    wanted = np.column_stack([mask.rotations.as_rotvec(degrees=True)[:, 1] / 20, mask.values[:, 0]])
+    by_eye = wanted[frames - 1] * np.random.default_rng(0).normal(1, 0.05, (len(frames), 2))
+    result = drive(stabilise([mask.take]), [(0, f) for f in frames], [slider(each, -1) for each in by_eye.T])
+    assert [tracks == "the head" for tracks in result.follows] == [True, False]
+    assert np.sqrt(np.mean((np.hstack(result.channels) - wanted) ** 2)) < 0.05
+
+
+@given(st.integers(0, 10_000), st.integers(2, 30), st.integers(2, 6))
+@settings(max_examples=15)
+def test_any_poses_of_any_take_come_out_exactly(performed, seed, count, poses):
+    random = np.random.default_rng(seed)
+    take = stabilise([performed(count, noise=1.0).take])
+    frames = random.permutation(count)[:poses] + 1
+    posed = random.uniform(size=(2, len(frames)))
+    looks = random.normal(size=(*take.visible.shape, 8)).astype(np.float32)
+    found = np.hstack(
+        drive(take, [(0, f) for f in frames], list(map(slider, posed)), looks=lambda: looks).channels
+    )
+    np.testing.assert_allclose(found[frames - 1], posed.T, atol=1e-9)
+    assert ((found >= 0) & (found <= 1)).all()
 
 
 def test_four_suggested_poses_are_enough_for_three_expressions(performed):

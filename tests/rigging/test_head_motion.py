@@ -33,6 +33,14 @@ def test_the_rotation_is_recovered_and_steady_points_stay_still(performed, phase
     assert steady_drift(take) < 0.7
 
 
+def test_points_beyond_those_that_lead_get_their_own_depth(performed, monkeypatch):
+    monkeypatch.setattr("eigenrig.core.rigging.factorisation.LEADING_POINTS", 22)
+    mask = performed()
+    take = stabilise([mask.take])
+    assert rotation_error(take, mask) < 3
+    assert steady_drift(take) < 1.5
+
+
 def test_a_nod_does_not_open_the_jaw(filmed):
     time = np.arange(80)
     jaw, nod = np.sin(time / 3).clip(0) * (time >= 40), 15 * np.sin(time / 6.4) * (time < 40)
