@@ -21,7 +21,7 @@ from eigenrig.core.geometry.triangles import signed_areas
 from eigenrig.core.points import Tracks
 from eigenrig.core.tracking import track_features
 
-from .common import print_header
+from .common import print_header, print_row
 
 MODES = 10
 MAX_FRAMES = 400
@@ -76,11 +76,12 @@ def main() -> None:
     for name, footage, reference in real_clips(parser.parse_args().folder):
         tracks = found_tracks(footage, reference)
         ours, eigenface, marked, least = texture_errors(footage, tracks, reference)
-        print(
-            f"| {name} | {ours:.1f} | {eigenface:.1f} | {marked:.1f} "
-            f"| {ours / eigenface:.2f} | {least / eigenface:.2f} | {ours / marked:.2f} | {replay(footage, tracks)} "
-            f"| {fit_error(footage, tracks):.2f} |",
-            flush=True,
+        print_row(
+            name,
+            *(f"{error:.1f}" for error in (ours, eigenface, marked)),
+            *(f"{ratio:.2f}" for ratio in (ours / eigenface, least / eigenface, ours / marked)),
+            replay(footage, tracks),
+            f"{fit_error(footage, tracks):.2f}",
         )
 
 

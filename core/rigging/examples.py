@@ -116,7 +116,11 @@ def fit_examples(
             curves = term(runs.ravel()).clip(low[used], high[used]) / spans[used, None]
             flutter[index] = _flutter(curves.reshape(-1, *runs.shape), member[used])
         weights = _favouring_calm(weights, flutter, [term.signal for term in terms])
-    weights *= weights >= NEGLIGIBLE * weights.max(axis=0)
+    # A control follows the head or the expression, never some of each.
+    kinds = np.array([term.signal.is_expression for term in terms])
+    weights *= (weights >= NEGLIGIBLE * weights.max(axis=0)) & (
+        kinds[:, None] == kinds[weights.argmax(axis=0)]
+    )
     weights /= weights.sum(axis=0)
     kept = [term.weighted(own[owners[term.columns]]) for term, own in zip(terms, weights) if own.any()]
     return Interpolator(centre, kept, [terms[index].signal for index in weights.argmax(axis=0)])
