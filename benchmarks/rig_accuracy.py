@@ -93,10 +93,10 @@ def found(identity: str) -> Pair:
 SOURCES: dict[str, Callable[[str], Pair]] = {
     "Exact": exact,
     "Exact, with 0.5 px of noise": noisy,
+    "Found in an outline, placed on take 2": found,
     "Marked on 10 frames, tracked, placed on take 2": corrected,
     "Marked on frame 1 of each take, tracked": tracked,
     "Marked on frame 1, tracked, placed on take 2": placed,
-    "Found in an outline, placed on take 2": found,
 }
 
 
