@@ -37,8 +37,9 @@ SEARCH_EVERY = 8
 """Frames between searches while the subject is away. Those between are fitted once it is back."""
 SEARCH_REST = 24
 """Further frames between searches while the subject is only doubtful."""
-CUT = 0.8
-"""The correlation between thumbnails below which two frames show different things."""
+UPSET, CUT = 0.8, 0.6
+"""The correlations between two frames' thumbnails below which the subject is looked for afresh, and below
+which they show different things. A quick pan lies between, and the tracker must still bridge that."""
 NOISE = 0.005
 """Radii: the most that a point which stands still is expected to waver."""
 WANDER = 2.5
@@ -70,7 +71,7 @@ def place(
     sweeps = [np.arange(first, len(numbers))] + [np.arange(first, -1, -1)] * (first > 0)
     depth = int(np.clip(AHEAD_PIXELS // np.prod(footage.size), 2, 32))
     for stage, rows in zip(("Placing", "Placing backwards"), sweeps):
-        pictures = _with_cuts(Pyramid(grey, READY) for grey in _greys(footage, numbers[rows]))
+        pictures = _with_likeness(Pyramid(grey, READY) for grey in _greys(footage, numbers[rows]))
         with threadpool_limits(1), closing(prefetch(pictures, depth)) as ahead:
             placed = _placed(placer, counted(ahead, stage, len(rows), progress), outline)
             for frame, row in zip(bridged(placed, len(placer.examples)), rows):
@@ -94,14 +95,14 @@ def _steadied(xy: np.ndarray) -> np.ndarray:
 
 
 def _placed(
-    placer: Placer, pictures: Iterable[tuple[Pyramid, bool]], outline: np.ndarray | None
+    placer: Placer, pictures: Iterable[tuple[Pyramid, float]], outline: np.ndarray | None
 ) -> Iterator[Placed]:
-    """Yield the points on each picture of `_with_cuts`, in order."""
+    """Yield the points on each picture of `_with_likeness`, in order."""
     subject, count = _Subject(placer, outline), len(placer.names)
     missed: list[Placed] = []
-    for picture, cut in pictures:
-        fit = subject.fit(picture, cut)
-        missed.append(Placed(picture.level(0), subject.xy[:count], np.zeros(count), cut))
+    for picture, likeness in pictures:
+        fit = subject.fit(picture, likeness < UPSET)
+        missed.append(Placed(picture.level(0), subject.xy[:count], np.zeros(count), likeness < CUT))
         if fit:
             yield from _filled_in(placer, missed, fit)
             missed = []
@@ -123,15 +124,15 @@ def _filled_in(placer: Placer, frames: list[Placed], fit: Fit) -> list[Placed]:
     return result
 
 
-def _with_cuts(pictures: Iterable[Pyramid]) -> Iterator[tuple[Pyramid, bool]]:
-    """Yield each picture, and whether it shows something else than the one before."""
+def _with_likeness(pictures: Iterable[Pyramid]) -> Iterator[tuple[Pyramid, float]]:
+    """Yield each picture, and its correlation with the one before."""
     before = None
     for picture in pictures:
         step = max(min(picture.size) // 96, 1)
         thumbnail = cv2.resize(picture.level(0)[::step, ::step], (24, 24), interpolation=cv2.INTER_AREA)
         thumbnail = (thumbnail - thumbnail.mean()).ravel()
         thumbnail /= np.linalg.norm(thumbnail) + 1e-9
-        yield picture, before is not None and bool(np.sum((thumbnail - before) ** 2) > 2 * (1 - CUT))
+        yield picture, 1.0 if before is None else 1 - float(np.sum((thumbnail - before) ** 2)) / 2
         before = thumbnail
 
 

@@ -187,3 +187,12 @@ def test_a_cat_is_learned_from_one_frame(data, takes):
         placed = place(placer, footage, frames=[marks.frames[row]])
         assert placed.visible.any()
         assert errors(placed, marks.xy[row]).mean() < 4
+
+
+def test_a_quick_pan_is_not_taken_for_a_cut(data, takes):
+    footage = open_footage(data / "other" / "teddy.mp4")
+    marks = read_points(takes.parents[1] / "benchmarks" / "eigenpoints_marks" / "teddy.csv")
+    placer = learn(examples_from(footage, marks.take(np.array([0, 2, 4]))))
+    placed = place(placer, footage, frames=range(56, 113))
+    assert placed.visible.any(axis=1).all()
+    assert np.nanmedian(errors(placed.on_frames([84]), marks.on_frames([84]).xy)) < 8
