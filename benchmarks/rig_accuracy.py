@@ -30,6 +30,8 @@ from .rig_strangers import STRANGERS, rendered
 POSES = 10
 HEAD_ONLY = slice(26)
 """The frames of a second take on which only the head moves."""
+OVAL = (320, 255), (96, 120)
+"""The centre and the half axes of an outline that is drawn in haste, the same for everyone."""
 PAIRS = {
     "jaw_open": ("nose_base", "lip_lower"),
     "smile": ("mouth_corner_l", "mouth_corner_r"),
@@ -90,10 +92,17 @@ def found(identity: str) -> Pair:
     return _carried_over(identity, track_features(footage, outline > 0))
 
 
+def found_roughly(identity: str) -> Pair:
+    footage = footage_of(f"{identity}1")
+    oval = cv2.ellipse(np.zeros(footage.size[::-1], np.uint8), *OVAL, 0, 0, 360, (1,), cv2.FILLED)
+    return _carried_over(identity, track_features(footage, oval > 0))
+
+
 SOURCES: dict[str, Callable[[str], Pair]] = {
     "Exact": exact,
     "Exact, with 0.5 px of noise": noisy,
     "Found in an outline, placed on take 2": found,
+    "Found in a rough oval, placed on take 2": found_roughly,
     "Marked on 10 frames, tracked, placed on take 2": corrected,
     "Marked on frame 1 of each take, tracked": tracked,
     "Marked on frame 1, tracked, placed on take 2": placed,
@@ -158,7 +167,7 @@ def main() -> None:
         pairs = {identity: source(identity) for identity in people}
         ours = scores(np.array([driven(*pair) for pair in pairs.items()]) - truth)
         peer = "- | - | -"
-        if source is not found:
+        if source not in (found, found_roughly):
             peer = scores(np.array([distance_drivers(*pair) for pair in pairs.items()]) - truth)
         print(f"| {name} | {ours} | {peer} |", flush=True)
 
