@@ -13,12 +13,14 @@ from .clips import clip_property, duration_of, find_clip
 from .instant import InstantOperator
 from .store import file_property
 
-FACTORY_RANGE = (1, 250)
+FACTORY_TIMING = (1, 250, 24, 1)
+"""A new scene's first and last frame, and its frame rate as a fraction."""
 
 
 def time_new_scene(scene: Scene, clip: MovieClip) -> None:
     """Give a clip's length and rate to a scene that has no timing of its own yet."""
-    if (scene.frame_start, scene.frame_end) != FACTORY_RANGE or bpy.data.actions or duration_of(clip) < 2:
+    timing = (scene.frame_start, scene.frame_end, scene.render.fps, scene.render.fps_base)
+    if timing != FACTORY_TIMING or bpy.data.actions or duration_of(clip) < 2:
         return
     if scene.sequence_editor and scene.sequence_editor.strips:
         return
@@ -46,8 +48,8 @@ class FootageOpener(InstantOperator):
         from ..core.footage import open_footage
 
         path = Path(bpy.path.abspath(self.filepath)).absolute()
-        if path.is_dir():
-            raise InputError("Choose a movie or a picture")
+        if not path.is_file():
+            raise InputError(f"{path} is no file; choose a movie, or the first picture of a sequence")
         open_footage(path)  # Blender would take any file, and show it as an empty clip
         clip = bpy.data.movieclips.load(str(path), check_existing=True)
         if bpy.data.filepath and context.preferences.filepaths.use_relative_paths and clip.is_editable:

@@ -8,6 +8,13 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
+def thread_count(most: int = 1024) -> int:
+    """Return how many threads to work on: as many as OpenCV may use, and from 1 to `most`."""
+    import cv2
+
+    return max(1, min(cv2.getNumThreads(), most))
+
+
 def prefetch(items: Iterable[T], depth: int = 4) -> Generator[T]:
     """Yield `items`, which a thread computes up to `depth` ahead. Its errors are raised here."""
     source = iter(items)

@@ -45,7 +45,10 @@ def fit_footage(model: AppearanceModel, footage: Footage, *, progress: Progress 
                 break
             fits[row] = _best(fits[row], follower.near(earlier, fits[row + 1]))
             lighting[row] = follower.lighting(earlier, fits[row])
-        recent.appendleft(frame)
+        if fits[-1].match < FOUND:
+            recent.appendleft(frame)
+        else:
+            recent.clear()
     matches = np.array([fit.match for fit in fits])
     # A blink that the model never saw spoils the match for a moment, while the fit is still right.
     lately = np.convolve(matches >= FOUND, np.ones(SEARCH_INTERVAL))[: len(fits)] > 0

@@ -1,13 +1,12 @@
 """Work on many stills, several at a time."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import cv2
 from threadpoolctl import threadpool_limits
 
-from ..pipeline import map_ahead
+from ..pipeline import thread_count
 from ..progress import Progress, counted
 
 T = TypeVar("T")
@@ -18,7 +17,10 @@ MAX_THREADS = 4
 
 def for_each(work: Callable[[T], R], stills: Sequence[T], stage: str, progress: Progress) -> list[R]:
     """Return the results of `work` in order. Its first error, in that order, is raised here."""
-    threads = max(1, min(cv2.getNumThreads(), MAX_THREADS))
+    pool = ThreadPoolExecutor(thread_count(MAX_THREADS))
     # The limit holds for the whole process, so one thread's leaving it must not lift it for the others.
-    with threadpool_limits(1), closing(map_ahead(work, stills, threads)) as results:
-        return list(counted(results, stage, len(stills), progress))
+    with threadpool_limits(1):
+        try:
+            return list(counted(pool.map(work, stills), stage, len(stills), progress))
+        finally:
+            pool.shutdown(cancel_futures=True)

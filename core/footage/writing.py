@@ -8,12 +8,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 
 from ..errors import InputError
 from ..files.output import StrPath, staged, whole_file
-from ..pipeline import prefetch
+from ..pipeline import prefetch, thread_count
 from .encoders import encode_movie, encode_picture
 
 DEFAULT_FPS = 24.0
@@ -64,7 +63,7 @@ def picture_writer(folder: StrPath) -> Iterator[Callable[[str, np.ndarray], None
     The files appear in `folder` together, if the block ends without an error.
     """
     waiting: deque[Future[None]] = deque()
-    threads = max(1, cv2.getNumThreads())
+    threads = thread_count()
     with staged(folder) as scratch, ThreadPoolExecutor(threads) as pool:
 
         def save(name: str, pixels: np.ndarray) -> None:

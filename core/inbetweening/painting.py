@@ -8,6 +8,7 @@ import numpy as np
 
 from ..footage.colour import STRIP, from_light
 from ..morphing.maps import Map
+from ..pipeline import thread_count
 from .fields import as_xy, cells
 from .keys import Key
 
@@ -37,7 +38,7 @@ def painted(key: Key, strip: Callable[[int, int], np.ndarray]) -> np.ndarray:
             pixels = from_light(pixels, result.dtype)
         result[top : top + rows] = pixels
 
-    with ThreadPoolExecutor(max(1, cv2.getNumThreads())) as pool:
+    with ThreadPoolExecutor(thread_count()) as pool:
         list(pool.map(fill, range(0, height, rows)))
     return result
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from ..files.numbering import MOST_DIGITS, NUMBERED
+from ..files.numbering import LAST_FRAME, NUMBERED
 from ..footage import Footage
 from ..footage.colour import common_format, converted
 from ..morphing.timing import MAX_FRAMES
@@ -117,7 +117,7 @@ def _keys_of(clip: Footage, step: int | None, keep_ones: bool, progress: Progres
 def _numbers_of(stills: Sequence[Footage]) -> list[int]:
     """Return the frames, from 1, that the stills' names give; if they give none in order, 1, 2, 3."""
     found = [NUMBERED.fullmatch(Path(still.name).stem) for still in stills]
-    numbers = [int(match[2]) if match and len(match[2]) <= MOST_DIGITS else -1 for match in found]
+    numbers = [int(match[2]) if match and int(match[2]) <= LAST_FRAME else -1 for match in found]
     if min(numbers) < 0 or (np.diff(numbers) < 1).any():
         numbers = list(range(len(stills)))
     return [number - numbers[0] + 1 for number in numbers]

@@ -5,12 +5,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain, groupby, pairwise
 
-import cv2
 import numpy as np
 
 from ..errors import InputError
 from ..footage.colour import converted
-from ..pipeline import map_ahead
+from ..pipeline import map_ahead, thread_count
 from ..points import Tracks
 from .keys import Key
 from .matches import Matches
@@ -103,7 +102,7 @@ class Shot:
                 if a and index in starts:
                     yield index, a, b if index in matched else None
 
-        starts, workers = set(wanted), int(np.clip(cv2.getNumThreads(), 1, MOST_MATCHERS))
+        starts, workers = set(wanted), thread_count(MOST_MATCHERS)
         return map_ahead(lambda span: (span[0], self._span(*span)), ends(), workers)
 
     def _span(self, index: int, a: Key, b: Key | None) -> _Span:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..footage.colour import STRIP, by_strips, from_light, srgb_to_linear, to_display, to_light
 from ..geometry.sampling import sample
+from ..pipeline import thread_count
 from .maps import Map, Warp
 
 FILTERS = {"linear": cv2.INTER_LINEAR, "cubic": cv2.INTER_CUBIC}
@@ -62,7 +63,7 @@ def blend(a: Picture, b: Picture, warp: Warp, *, filter: str = "linear") -> np.n
         share = warp.dissolve.rows(top, bottom) if isinstance(warp.dissolve, Map) else warp.dissolve
         result[top:bottom] = from_light(_mix(first, second, share), result.dtype)
 
-    with ThreadPoolExecutor(max(1, cv2.getNumThreads())) as pool:
+    with ThreadPoolExecutor(thread_count()) as pool:
         list(pool.map(fill, range(0, height, rows)))
     return result
 

@@ -16,7 +16,7 @@ import cv2
 import numpy as np
 
 from ..footage.colour import to_display
-from ..pipeline import map_ahead
+from ..pipeline import map_ahead, thread_count
 from ..progress import Progress, counted, silent
 from .blending import Picture
 from .correspondence import CELLS, Correspondence, correspond_copies, settled
@@ -59,7 +59,7 @@ def moving_match(
     """
     count, size = len(points.a.shown), points.a.framing.frame
     numbers = sorted({key for frame in frames for key in _keys_round(frame, count)})
-    lattice, threads = Lattice.over(size, CELLS), max(1, min(cv2.getNumThreads(), MAX_THREADS))
+    lattice, threads = Lattice.over(size, CELLS), thread_count(MAX_THREADS)
     pair_bytes = 2 * size[0] * size[1] * points.a.channels * points.a.dtype.itemsize
 
     def matched(item: tuple[int, _Reduced, _Reduced]) -> tuple[np.ndarray, ...]:

@@ -7,12 +7,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from ..errors import InputError
 from ..footage import Footage
-from ..pipeline import map_ahead
+from ..pipeline import map_ahead, thread_count
 from ..points import Tracks, numbered_names
 from ..progress import Progress, counted, silent
 from .correspondence import correspond
@@ -87,7 +86,7 @@ def _most_alike(points: SharedPoints, first: int, last: int, progress: Progress)
         map(lambda picture: working_copy(picture.rgb), layer.pictures(frames))
         for layer in (points.a, points.b)
     )
-    with closing(map_ahead(lambda pair: likeness(*pair), zip(a, b), max(1, cv2.getNumThreads()))) as scores:
+    with closing(map_ahead(lambda pair: likeness(*pair), zip(a, b), thread_count())) as scores:
         return frames[np.argmax(list(counted(scores, "Comparing the clips", len(frames), progress)))]
 
 

@@ -44,6 +44,11 @@ def test_gaps_in_the_numbers_are_filled(run, save, pan, tmp_path):
         assert all(close(picture, pan(3 * number)) for number, picture in enumerate(made, 11))
 
 
+def test_numbers_that_are_only_padded_to_eight_digits_are_frames(run, save, pan):
+    report, _ = run(save("00000001.png", pan(0)), save("00000005.png", pan(6)))
+    assert report["keys"] == [1, 5]
+
+
 def test_dates_in_names_are_no_frame_numbers(run, save, pan):
     report, _ = run(save("20240131.png", pan(0)), save("20240201.png", pan(6)))
     assert report["keys"] == [1, 3]
