@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from demo_scenes import TAKES
 from eigenrig.core.files.point_files import write_points
@@ -57,6 +58,7 @@ def triangle_loop(a: np.ndarray, b: np.ndarray, mesh: Triangulated, share: float
     return result.astype(np.uint8)
 
 
+@threadpool_limits.wrap(limits=1, user_api="blas")  # as the job does
 def frame(folder: Path) -> None:
     a, b = portraits()
     pairs = Pairs(a.xy, b.xy)
