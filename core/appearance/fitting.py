@@ -4,11 +4,12 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import InputError
-from ..footage import Footage, Frame
+from ..footage import Footage
 from ..geometry.procrustes import invert, scale_of, transform
 from ..pipeline import prefetch
 from ..points import Tracks
@@ -31,12 +32,19 @@ SEARCH_INTERVAL = 6
 BATCH = 32
 
 
+class _Seen(NamedTuple):
+    grey: np.ndarray
+    rgb: np.ndarray
+
+
 def fit_footage(model: AppearanceModel, footage: Footage, *, progress: Progress = silent) -> Performance:
     """Find the subject and fit the model on every frame. Where it is absent, the last fit is held."""
     follower = _Follower(model)
     fits: list[Fit] = []
-    lighting, recent = [], deque[Frame](maxlen=SEARCH_INTERVAL)
-    for frame in counted(prefetch(footage.read()), "Fitting", len(footage.frames), progress):
+    lighting, recent = [], deque[_Seen](maxlen=SEARCH_INTERVAL)
+    # Converted in this thread, pictures would lie between the fits in memory, which then could not be reused.
+    seen = prefetch(_Seen(frame.grey(), frame.rgb()) for frame in footage.read())
+    for frame in counted(seen, "Fitting", len(footage.frames), progress):
         fits.append(follower.fit(frame))
         lighting.append(follower.lighting(frame, fits[-1]))
         # A subject that has just been found may have been there since the search before.
@@ -99,8 +107,8 @@ class _Follower:
         pictures = (model.frame.picture(texture) for texture in (model.mean_texture, *model.texture_modes))
         self._colours = np.array([frame.take(picture, model.frame.points).ravel() for picture in pictures])
 
-    def fit(self, frame: Frame) -> Fit:
-        grey, rest = frame.grey(), np.zeros(len(self._model.texture_modes))
+    def fit(self, frame: _Seen) -> Fit:
+        grey, rest = frame.grey, np.zeros(len(self._model.texture_modes))
         best = Fit(np.eye(2, 3), rest)
         if self._last:
             best = self._refine(grey, self._last, self._levels)
@@ -117,14 +125,14 @@ class _Follower:
             self._last = best
         return best
 
-    def near(self, frame: Frame, start: Fit) -> Fit:
-        return self._refine(frame.grey(), start, self._levels)
+    def near(self, frame: _Seen, start: Fit) -> Fit:
+        return self._refine(frame.grey, start, self._levels)
 
-    def lighting(self, frame: Frame, fit: Fit) -> np.ndarray:
+    def lighting(self, frame: _Seen, fit: Fit) -> np.ndarray:
         """The search works on a brightness whose range is the source's, so this looks at the colours."""
         level = self._levels[1]
         shape = transform(fit.pose, level.mean_shape + np.tensordot(fit.values, level.shape_modes, 1))
-        seen = level.frame.take(frame.rgb(), shape).reshape(1, -1) / np.float32(255)
+        seen = level.frame.take(frame.rgb, shape).reshape(1, -1) / np.float32(255)
         return lighting_of(seen, np.r_[1, fit.values] @ self._colours)[0]
 
     @staticmethod

@@ -14,7 +14,6 @@ from ..errors import InputError
 from . import headers
 from .base import check_size
 from .colour import srgb_to_linear
-from .memory import note_allocation
 
 MAX_BYTES = 2**31 - 1
 """The largest picture file: what the decoders can address."""
@@ -164,6 +163,4 @@ def _float_pixels(frame: av.VideoFrame) -> np.ndarray:
 def convert(frame: av.VideoFrame, pixel_format: str) -> av.VideoFrame:
     """Return the frame in another pixel format. Setting a converter up costs more than using it."""
     converter = vars(_converters).setdefault(pixel_format, VideoReformatter())
-    result = converter.reformat(frame, format=pixel_format)
-    note_allocation(sum(plane.buffer_size for plane in result.planes))
-    return result
+    return converter.reformat(frame, format=pixel_format)
