@@ -53,7 +53,7 @@ def work(folder: Path) -> None:
 
     def progress(stage: str, done: int, total: int) -> None:
         nonlocal due
-        if time.monotonic() >= due:
+        if done == 0 or time.monotonic() >= due:  # a new stage may have no further step to show
             due = time.monotonic() + PROGRESS_INTERVAL
             (folder / "progress.json").write_text(json.dumps([stage, done, total]), "utf-8")
 
