@@ -105,9 +105,8 @@ def last_frame(clip: MovieClip) -> int:
     """Return the number of the last picture, which in a sequence may lie beyond a gap."""
     from ..core.footage.opening import sequence_files
 
-    if clip.source == "MOVIE" or not path_of(clip).is_file():
-        return duration_of(clip)
-    return max(sequence_files(path_of(clip)))
+    pictures = sequence_files(path_of(clip)) if clip.source == "SEQUENCE" else {}
+    return max(pictures, default=duration_of(clip))
 
 
 def _opened(clip: MovieClip) -> "Footage | None":

@@ -100,7 +100,7 @@ class EIGENRIG_OT_import_points(_PointFileOperator):
         chosen = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
         paths = chosen or [Path(bpy.path.abspath(self.filepath))]
         tracks = read_together(paths, plate)
-        last = max(plate.pictures, default=clips.duration_of(clip))
+        last = clips.last_frame(clip)
         named = any(picture.stem == paths[0].stem for picture in plate.pictures.values())
         if len(paths) == 1 and paths[0].suffix.lower() in landmarks.SUFFIXES and not named:
             now = min(max(clips.current_frame(clip, context.scene), 1), last)

@@ -6,13 +6,14 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty
-from bpy.types import Context, MovieClip, Object, Operator, PropertyGroup, Scene, UILayout
+from bpy.types import Context, MovieClip, Object, PropertyGroup, Scene, UILayout
 
 from ..core.errors import InputError
 from ..core.jobs import Report
 from .actions import branch_actions, check_animatable
 from .animation import write_curve
 from .clips import clip_property, current_frame, find_clip, movie_length, scene_frame, source_of
+from .instant import InstantOperator
 from .job import Handle, JobOperator
 from .panel import button, section
 from .rig_controls import properties_of, rig_root
@@ -123,12 +124,11 @@ class EIGENRIG_OT_suggest_poses(JobOperator):
             pose_at(rig, clip, frame)
 
 
-class EIGENRIG_OT_add_pose(Operator):
+class EIGENRIG_OT_add_pose(InstantOperator):
     """Remember that the rig, as it is posed now, matches the clip on this frame"""
 
     bl_idname = "eigenrig.add_pose"
     bl_label = "Add Pose"
-    bl_options = {"UNDO"}
 
     clip: clip_property()
     rig: _rig_property()
@@ -137,48 +137,41 @@ class EIGENRIG_OT_add_pose(Operator):
     def poll(cls, context: Context) -> bool:
         return has_clip(cls)
 
-    def execute(self, context: Context) -> set[str]:
+    def act(self, context: Context) -> str:
         playhead = context.scene.frame_current
-        try:
-            rig, clip = find_rig(context, self.rig), find_clip(context, self.clip)
-            if not 1 <= (frame := current_frame(clip, context.scene)) <= (movie_length(clip) or np.inf):
-                raise InputError(
-                    f"{clip.name} shows no picture on frame {playhead}; go to a frame of the clip"
-                )
-        except InputError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+        rig, clip = find_rig(context, self.rig), find_clip(context, self.clip)
+        if not 1 <= (frame := current_frame(clip, context.scene)) <= (movie_length(clip) or np.inf):
+            raise InputError(f"{clip.name} shows no picture on frame {playhead}; go to a frame of the clip")
         record(pose_at(rig, clip, frame), rig, playhead)
-        self.report({"INFO"}, f"Stored the pose of {rig.name} for frame {playhead}")
-        return {"FINISHED"}
+        return f"Stored the pose of {rig.name} for frame {playhead}"
 
 
-class _OnePose:
+class _OnePose(InstantOperator):
     bl_options = {"UNDO", "INTERNAL"}
 
     index: IntProperty(description="The pose's place in the list", min=0)
 
     @classmethod
-    def poll(cls: Any, context: Context) -> bool:
+    def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Choose a rig, and press Suggest Frames or Add Pose")
         return bool((rig := current_rig(context)) and rig.eigenrig_poses)
 
-    def execute(self: Any, context: Context) -> set[str]:
+    def posed_rig(self, context: Context) -> Any:
+        """Return the rig, which has a pose at `index`."""
         rig: Any = current_rig(context)
         if self.index >= len(rig.eigenrig_poses):
-            self.report({"ERROR"}, f"{rig.name} has only {len(rig.eigenrig_poses)} poses, counted from 0")
-            return {"CANCELLED"}
-        self.act(context, rig)
-        return {"FINISHED"}
+            raise InputError(f"{rig.name} has only {len(rig.eigenrig_poses)} poses, counted from 0")
+        return rig
 
 
-class EIGENRIG_OT_show_pose(_OnePose, Operator):
+class EIGENRIG_OT_show_pose(_OnePose):
     """Go to this frame, and put the rig in its pose if it has one"""
 
     bl_idname = "eigenrig.show_pose"
     bl_label = "Show Pose"
 
-    def act(self, context: Context, rig: Object) -> None:
+    def act(self, context: Context) -> None:
+        rig = self.posed_rig(context)
         pose = rig.eigenrig_poses[self.index]
         if pose.clip:
             context.scene.active_clip = pose.clip
@@ -187,14 +180,14 @@ class EIGENRIG_OT_show_pose(_OnePose, Operator):
                 recall(rig, pose)
 
 
-class EIGENRIG_OT_remove_pose(_OnePose, Operator):
+class EIGENRIG_OT_remove_pose(_OnePose):
     """Forget this pose"""
 
     bl_idname = "eigenrig.remove_pose"
     bl_label = "Remove Pose"
 
-    def act(self, context: Context, rig: Object) -> None:
-        rig.eigenrig_poses.remove(self.index)
+    def act(self, context: Context) -> None:
+        self.posed_rig(context).eigenrig_poses.remove(self.index)
 
 
 class EIGENRIG_OT_drive_rig(_DriveOptions, JobOperator):
