@@ -68,3 +68,8 @@ class Tracks:
 def numbered_names(count: int, prefix: str = "p") -> tuple[str, ...]:
     """Return names for points that have only an order: p00, p01 and so on."""
     return tuple(f"{prefix}{i:02d}" for i in range(count))
+
+
+def spread_rows(total: int, most: int) -> np.ndarray:
+    """Return at most `most` of `total` rows, evenly spread from the first to the last."""
+    return np.linspace(0, total - 1, min(total, most)).astype(int)

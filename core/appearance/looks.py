@@ -19,6 +19,7 @@ from ..geometry.spline import squared_distances
 from ..geometry.triangles import triangulate
 from ..pca import fit_pca
 from ..pipeline import prefetch
+from ..points import spread_rows
 from ..progress import Progress, counted, silent
 from ..rigging.head import project
 from ..rigging.stabilising import Stabilised
@@ -63,7 +64,7 @@ def read_looks(
     pixels = np.column_stack(np.divmod(frame.inside, frame.size[0]))[:, ::-1]
     chosen = np.flatnonzero(~(pixels % STRIDE).any(axis=1))
     textures, slips = np.empty((len(rigid), 3 * len(chosen)), np.float32), []
-    slipped = set(_spread(len(rigid), SLIPPED_FRAMES).tolist())
+    slipped = set(spread_rows(len(rigid), SLIPPED_FRAMES).tolist())
     for index, footage in enumerate(footages):
         rows = np.flatnonzero(takes.take == index)
         shapes = rigid[rows] * footage.size[0] + np.subtract(footage.size, 1) / 2
@@ -99,13 +100,15 @@ def _described(seen: np.ndarray, slips: np.ndarray, rotation: np.ndarray) -> np.
 
     `slips` are samples of what moving the window does to the pixels.
     """
-    spread = _spread(len(seen), SPREAD_FRAMES)
+    spread = spread_rows(len(seen), SPREAD_FRAMES)
     strangeness = np.square(seen - np.median(seen[spread], axis=0)).sum(axis=1)
     sample = np.union1d(spread, np.argsort(strangeness)[-ODD_FRAMES:])
     pca = fit_pca(seen[sample], count=WIDE_MODES)
     if not len(pca.modes):
         return np.zeros((len(seen), 0))
-    values = without_turning(pca.project(seen)[:, None], rotation, _spread(len(seen), TURNED_FRAMES))[:, 0]
+    values = without_turning(pca.project(seen)[:, None], rotation, spread_rows(len(seen), TURNED_FRAMES))[
+        :, 0
+    ]
     _, stirs, ways = np.linalg.svd(slips @ pca.modes.T)
     stirs = np.pad(stirs, (0, len(ways) - len(stirs)))
     values = values @ ways.T / np.sqrt(1 + SLIP * (stirs / (stirs[0] + 1e-12)) ** 2)
@@ -117,19 +120,16 @@ def _clear(takes: Stabilised, frame: TextureFrame, pixels: np.ndarray, textures:
 
     A blink or a turn can hide many markers too, but only an occluder also changes most of the picture there.
     """
-    around = np.exp(-squared_distances(pixels, frame.points) / (COVER * radius_of(frame.points)) ** 2 / 2)
+    squares = squared_distances(pixels, frame.points)
+    around = np.exp(-squares / (COVER * radius_of(frame.points)) ** 2 / 2)
     around /= around.sum(axis=0)
-    nearest = squared_distances(pixels, frame.points).argmin(axis=1)
+    nearest = squares.argmin(axis=1)
     shown = takes.visible @ (np.eye(len(frame.points))[nearest].T @ around) > 0.5
-    usual, rows = np.median(textures[_spread(len(shown), SPREAD_FRAMES)], axis=0), ~shown.all(axis=1)
+    usual, rows = np.median(textures[spread_rows(len(shown), SPREAD_FRAMES)], axis=0), ~shown.all(axis=1)
     changed = np.abs(textures[rows] - usual).reshape(-1, len(pixels), 3).max(axis=2) > CHANGED
     shown[rows] |= changed @ around < 0.5
     covered = hidden_nearby(np.arange(len(shown)), shown)
     return ~covered | covered.all(axis=0)
-
-
-def _spread(total: int, most: int) -> np.ndarray:
-    return np.linspace(0, total - 1, min(total, most)).astype(int)
 
 
 def _fingerprint(shapes: np.ndarray, frames: np.ndarray, footages: Sequence[Footage]) -> str:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..pca import Pca
+from ..points import spread_rows
 from .texture import TextureFrame
 
 NEAR_FRAMES = 5
@@ -82,7 +83,7 @@ class Occlusion:
 
 def fill_covered(textures: np.ndarray, covered: dict[int, np.ndarray], model: Pca) -> None:
     """Replace the `covered` pixels of some rows of (M, 3P) `textures` by what the rest of each implies."""
-    chosen = np.linspace(0, textures.shape[1] - 1, min(FILL_VALUES, textures.shape[1])).astype(int)
+    chosen = spread_rows(textures.shape[1], FILL_VALUES)
     modes = model.modes[:, chosen] * model.deviations[:, None]
     # Neighbouring residuals are alike, so they count as far fewer independent ones than there are.
     prior = (model.residual * len(chosen) / textures.shape[1] / 50 + 1e-6) * np.eye(len(modes))

@@ -44,6 +44,11 @@ def read_points_on(path: StrPath, footage: "Footage") -> Tracks:
     return tracks
 
 
+def shown_name(path: StrPath, footage: "Footage") -> StrPath:
+    """Return what messages call a point file. The name of the add-on's own would tell the user nothing."""
+    return footage.name if Path(path).suffix == ".npz" else path
+
+
 def _reader(path: Path) -> Callable[[StrPath, Plate], Tracks]:
     opening, suffix = read_text(path, OPENING), path.suffix.lower()
     if suffix in landmarks.SUFFIXES:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..pca import fit_pca
-from ..points import Tracks
+from ..points import Tracks, spread_rows
 from .filling import fill_by_example, fill_rigidly
 from .procrustes import align_shapes, invert, transform
 from .spline import squared_distances
@@ -44,7 +44,7 @@ class Shapes:
         total = len(self.frames)
         if total <= count:
             return np.arange(total)
-        rows = np.linspace(0, total - 1, count * 3 // 4).astype(int).tolist()
+        rows = spread_rows(total, count * 3 // 4).tolist()
         aligned = self.aligned.reshape(total, -1)
         features = fit_pca(aligned, count=SAMPLE_MODES).project(aligned)
         distance, whole = (

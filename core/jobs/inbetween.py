@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
+from itertools import cycle
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from .. import footage
 from ..errors import InputError
 from ..files.output import StrPath, check_outputs
-from ..files.point_files import read_points_on
+from ..files.point_files import read_points_on, shown_name
 from ..footage.writing import DEFAULT_FPS, check_fps, output_files, write_frames
 from ..geometry.procrustes import radius_of
 from ..inbetweening import Reel, Shot, Spacing
@@ -61,8 +61,7 @@ def inbetween(
     check_outputs(files, [*(file for source in sources for file in source.files), *points, placer])
     shot.points = _guides(reel, given, placer, progress)
     if points and shot.points:
-        # The add-on's own file of points has a name that would tell the user nothing.
-        names = [source.name for source in sources] if Path(points[0]).suffix == ".npz" else points
+        names = list(map(shown_name, cycle(points), sources))
         _check_guides(shot.points, reel, names, needed=points_needed)
     fps = fps or reel.fps or DEFAULT_FPS
     # One thread of linear algebra gives the same sums on any machine, and leaves the cores to the frames.
@@ -95,7 +94,7 @@ def _check_guides(guides: Tracks, reel: Reel, files: Sequence[StrPath], *, neede
                 source, frame = reel.keys[key]
                 where = f"frame {frame}" if len(reel.sources) == 1 else reel.sources[source].name
                 raise InputError(
-                    f"{files[source % len(files)]}: the points all lie on one spot on {where}; "
+                    f"{files[source]}: the points all lie on one spot on {where}; "
                     "spread them over the subject, in pixels"
                 )
 

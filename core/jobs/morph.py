@@ -15,7 +15,7 @@ from ..errors import InputError, about
 from ..files import landmarks
 from ..files.outline import Outline, outline_file, read_outline
 from ..files.output import StrPath, check_outputs
-from ..files.point_files import read_points_on, write_points
+from ..files.point_files import read_points_on, shown_name, write_points
 from ..footage.writing import PICTURE_SUFFIXES, output_files, picture_writer, write_frames
 from ..geometry.triangles import check_area
 from ..morphing import Region, Settings, Shot, Source, averaging
@@ -155,7 +155,7 @@ def _check_areas(sources: Sequence[Source], tables: Sequence[StrPath | None]) ->
     """Refuse points that make no triangle. Fewer than three will get automatic ones beside them."""
     for source, table in zip(sources, tables):
         if table and (tracks := source.points) and (counts := tracks.present.sum(axis=1)).max() >= 3:
-            with about(source.footage.name if Path(table).suffix == ".npz" else table):
+            with about(shown_name(table, source.footage)):
                 check_area(tracks.xy[counts.argmax()][tracks.present[counts.argmax()]])
 
 

@@ -1,13 +1,12 @@
 """The job behind `eigenrig track` and the Track button."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from ..errors import InputError, about
 from ..files.formats import check_frame_count
 from ..files.outline import Outline, outline_file, read_outline
 from ..files.output import StrPath, check_outputs
-from ..files.point_files import read_points, write_points
+from ..files.point_files import read_points, shown_name, write_points
 from ..footage import Source, open_footage
 from ..footage.preview import write_preview
 from ..footage.writing import output_files
@@ -55,8 +54,7 @@ def track(
     else:
         keys = read_points(points, footage)
         keys = replace(keys, keyed=keys.present)
-        # The add-on's own file of keys has a name that would tell the user nothing.
-        with about(footage.name if Path(points).suffix == ".npz" else points):
+        with about(shown_name(points, footage)):
             check_keys(footage, keys, wanted)
         tracks = follow(footage, keys, frames=wanted, method=method, progress=progress)
     if preview:

@@ -15,6 +15,7 @@ from itertools import product
 import numpy as np
 
 from ..geometry.spline import squared_distances
+from .rest import sizes
 from .signals import Signal
 
 SLOPES = (1.0, 3.0)
@@ -104,7 +105,7 @@ def fit_examples(
     `owners` is (C,): the control of each coordinate, from 0. `runs` is (R, L) rows of consecutive frames.
     """
     member = (owners[:, None] == np.arange(owners.max() + 1)).astype(float)
-    spans = np.sqrt(np.ptp(targets, axis=0) ** 2 @ member)[owners] + 1e-30
+    spans = sizes(np.ptp(targets, axis=0), owners)[owners]
     centre = targets.mean(axis=0)
     terms, odds = _contenders(signals, rows, targets - centre, spans, member)
     weights = np.exp((odds - odds.max(axis=0)) / TEMPER)

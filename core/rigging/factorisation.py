@@ -12,6 +12,7 @@ import numpy as np
 from ..geometry.procrustes import fit_similarity, invert, radius_of, transform
 from ..geometry.spline import squared_distances
 from ..pca import fit_pca
+from ..points import spread_rows
 from .head import POSE, Head, Linearised, Motion, advance, flat_motion, linearise
 
 STAGES = (2, 4, 6, 9, 12)
@@ -47,7 +48,7 @@ def learn_head(markers: np.ndarray, visible: np.ndarray, mean: np.ndarray) -> He
     """Learn from (F, N, 2) markers, with guesses for the hidden ones, and their centred 2D mean shape."""
     if len(mean) <= LEADING_POINTS:
         return _factorise(markers, visible, mean)[0]
-    leading = np.linspace(0, len(mean) - 1, LEADING_POINTS).astype(int)
+    leading = spread_rows(len(mean), LEADING_POINTS)
     head, motion = _factorise(markers[:, leading], visible[:, leading], mean[leading])
     nearest = squared_distances(mean, mean[leading]).argmin(axis=1)
     start = head.mean[nearest] + np.pad(mean - mean[leading][nearest], [(0, 0), (0, 1)])

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from ..errors import InputError
 from ..geometry.procrustes import fit_similarity
 from ..geometry.shapes import MIN_POINTS, whole_shapes
-from ..points import Tracks
+from ..points import Tracks, spread_rows
 from ..progress import Progress, counted, silent
 from .factorisation import learn_head, steadiness
 from .head import Head, Motion, advance, flat_motion, linearise
@@ -63,7 +63,7 @@ class Stabilised:
         count, near = min(count, -(-len(first) // length)), around[:0]
         if len(first) > count * length:
             near = np.abs(first[:, None] + length // 2 - around[: count // 2]).argmin(axis=0)
-        spread = np.linspace(0, len(first) - 1, count - len(near)).astype(int)
+        spread = spread_rows(len(first), count - len(near))
         return first[np.r_[near, spread], None] + np.arange(length)
 
     def neutral_row(self) -> int:

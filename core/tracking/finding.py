@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..footage import Footage, Pictures
 from ..geometry.procrustes import compose, fit_similarity, invert, radius_of, transform
 from ..geometry.sampling import pixel_grid, sample, view
-from ..points import Tracks, numbered_names
+from ..points import Tracks, numbered_names, spread_rows
 from ..progress import Progress, silent
 from . import tuning, walker
 from .derivatives import feature_vectors
@@ -169,7 +169,7 @@ def _mean_log_density(
     footage: Footage, tracks: Tracks, to_picture: np.ndarray, inside: np.ndarray, sigma: np.ndarray
 ) -> np.ndarray:
     """Return eq. 5 for each feature where it was followed to, averaged over some frames."""
-    rows = np.unique(np.linspace(0, len(tracks.frames) - 1, JUDGED_FRAMES).astype(int))
+    rows = spread_rows(len(tracks.frames), JUDGED_FRAMES)
     first, total = tracks.xy[0], np.zeros(len(sigma))
     for row, frame in zip(rows, footage.read(tracks.frames[rows])):
         matrix = compose(fit_similarity(first, tracks.xy[row]), to_picture) if len(first) > 2 else to_picture

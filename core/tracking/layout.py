@@ -8,6 +8,7 @@ import numpy as np
 from ..geometry.procrustes import compose, invert, radius_of, transform
 from ..geometry.sampling import view
 from ..geometry.spline import squared_distances
+from ..points import spread_rows
 from . import tuning
 from .matrices import EYE
 from .saliency import spread_out
@@ -113,7 +114,7 @@ def _helpers(picture: np.ndarray, pose: np.ndarray, rest: np.ndarray) -> np.ndar
 def _smooth_basis(rest: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """A free similarity, some shear, and the leading eigenfunctions of the `BENDING` kernel."""
     radius = max(radius_of(rest), tuning.RADIUS)
-    anchors = np.linspace(0, len(rest) - 1, min(len(rest), 200)).astype(int)  # Nystrom's approximation
+    anchors = spread_rows(len(rest), 200)  # Nystrom's approximation
     squares = distances[:, anchors] / (2 * radius**2)
     kernel = np.sum([size**2 * np.exp(-squares / reach**2) for reach, size in tuning.BENDING], axis=0)
     values, vectors = np.linalg.eigh(kernel[anchors] + 1e-9 * np.eye(len(anchors)))
